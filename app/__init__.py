@@ -1,0 +1,1 @@
+"""Spanwatch: control values and residual flags for bridges."""

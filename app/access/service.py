@@ -1,0 +1,63 @@
+"""Making, finding and revoking keys."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, bindparam, select, true
+from sqlalchemy.orm import Session
+
+from app.access.schemas import KeyIn, KeyOut, NewKey
+from app.access.tables import ApiKey
+from app.core.database import now
+from app.core.errors import NotFound
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: str
+    bridges: list[str] | None = None
+
+    def sees(self, bridge: str | None) -> bool:
+        """What belongs to no bridge is seen by unscoped keys only."""
+        return self.bridges is None or bridge in self.bridges
+
+    def scope(self, bridge: SQLColumnExpression[str | None]) -> ColumnElement[bool]:
+        return true() if self.bridges is None else bridge.in_(self.bridges)
+
+
+def fingerprint(key: str) -> str:
+    # Keys are 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def create_key(session: Session, request: KeyIn) -> NewKey:
+    key = f"sw_{secrets.token_urlsafe(32)}"
+    row = ApiKey(**request.model_dump(), sha256=fingerprint(key))
+    session.add(row)
+    session.flush()
+    return NewKey(key=key, **KeyOut.model_validate(row).model_dump())
+
+
+def create_first_key(session: Session) -> NewKey | None:
+    if session.scalar(select(ApiKey.id).where(ApiKey.role == "admin").limit(1)) is not None:
+        return None
+    return create_key(session, KeyIn(name="first admin", role="admin"))
+
+
+def revoke_key(session: Session, key_id: int) -> None:
+    row = session.get(ApiKey, key_id)
+    if row is None:
+        raise NotFound(f"There is no key {key_id}. GET /v1/keys lists them.")
+    row.revoked_at = row.revoked_at or now()
+
+
+_FIND_KEY = select(ApiKey.name, ApiKey.role, ApiKey.bridges).where(
+    ApiKey.sha256 == bindparam("sha256"), ApiKey.revoked_at.is_(None)
+)
+
+
+def find_caller(session: Session, key: str) -> Caller | None:
+    row = session.connection().execute(_FIND_KEY, {"sha256": fingerprint(key)}).first()
+    return Caller(*row) if row else None

@@ -1,0 +1,57 @@
+"""Fitted things as files that can't run code: JSON, safetensors and LightGBM's text."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import orjson
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+
+
+class Fitted(BaseModel):
+    """A result of training. Fields hold plain values, arrays and other fitted things."""
+
+    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True)
+
+    def to_files(self, stem: str = "model") -> dict[str, bytes]:
+        arrays: dict[str, np.ndarray] = {}
+        files: dict[str, bytes] = {}
+
+        def extract(node: Any, key: str) -> Any:
+            if isinstance(node, np.ndarray):
+                name = f"{len(arrays)}.{key}"
+                arrays[name] = np.ascontiguousarray(node)
+                return {"$array": name}
+            if isinstance(node, bytes):
+                name = f"{stem}.{key}.{len(files)}.txt"
+                files[name] = node
+                return {"$file": name}
+            if isinstance(node, dict):
+                return {name: extract(value, name) for name, value in node.items()}
+            return [extract(value, key) for value in node] if isinstance(node, list | tuple) else node
+
+        tree = {"format": FORMAT, "model": extract(self.model_dump(), "")}
+        files[f"{stem}.json"] = orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY)
+        files[f"{stem}.safetensors"] = safetensors.numpy.save(arrays)
+        return files
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], stem: str = "model") -> Self:
+        tree = orjson.loads(files[f"{stem}.json"])
+        if tree["format"] != FORMAT:
+            raise ValueError(f"This model has format {tree['format']}; it was written by a newer Spanwatch.")
+        arrays = safetensors.numpy.load(files[f"{stem}.safetensors"])
+
+        def restore(node: Any) -> Any:
+            if isinstance(node, dict):
+                if node.keys() == {"$array"}:
+                    return arrays[node["$array"]]
+                if node.keys() == {"$file"}:
+                    return files[node["$file"]]
+                return {name: restore(value) for name, value in node.items()}
+            return [restore(value) for value in node] if isinstance(node, list) else node
+
+        return cls.model_validate(restore(tree["model"]))

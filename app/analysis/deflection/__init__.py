@@ -1,0 +1,1 @@
+"""Control values of slow responses from temperature."""

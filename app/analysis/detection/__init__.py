@@ -1,0 +1,1 @@
+"""Screening, limits and flags, for every kind of monitoring model."""

@@ -1,0 +1,44 @@
+"""Channels on evenly spaced windows of time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import FloatArray, IntArray
+
+HOUR = 3600 * 10**9
+DAY = 24 * HOUR
+
+
+def rows_in(hours: float, step: int) -> int:
+    return max(1, round(hours * HOUR / step))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Row i is the mean over [start + i·step, start + (i+1)·step), in nanoseconds. NaN is no value."""
+
+    start: int
+    step: int
+    columns: Mapping[str, FloatArray]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __getitem__(self, rows: slice) -> "Grid":
+        first = rows.indices(len(self))[0]
+        return Grid(
+            self.time(first), self.step, {name: column[rows] for name, column in self.columns.items()}
+        )
+
+    def time(self, row: int) -> int:
+        return self.start + int(row) * self.step
+
+    @property
+    def times(self) -> IntArray:
+        return self.start + np.arange(len(self)) * self.step
+
+    def matrix(self, names: Sequence[str]) -> FloatArray:
+        """Shape (rows, names), with each column contiguous, since filters run along time."""
+        return np.array([self.columns[name] for name in names]).T

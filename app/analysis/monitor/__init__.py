@@ -1,0 +1,1 @@
+"""Training and applying a monitoring model, whatever its kind and method."""

@@ -1,0 +1,37 @@
+"""Forward-chained validation: each fit predicts only rows later than those it learned from."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.arrays import FloatArray, IntArray
+
+_FOLDS = 6
+_FIRST_SHARE = 0.4
+
+
+class ForwardFolds:
+    """Fit k learns from the first `cuts[k]` of the usable rows; the last fit learns from all."""
+
+    def __init__(self, rows: IntArray, length: int) -> None:
+        self.rows, self.length = rows, length
+        self.cuts: list[int] = (
+            np.linspace(_FIRST_SHARE * len(rows), len(rows), _FOLDS + 1).astype(int).tolist()
+        )
+        # A model serves for much longer than one fold, so each fit is held to the fold after its next.
+        starts = [self.cuts[0], *self.cuts[2:]]
+        self.tests = [slice(start, end) for start, end in zip(starts, self.cuts[2:], strict=False)]
+
+    @property
+    def origins(self) -> list[tuple[int, int]]:
+        return [
+            (int(self.rows[cut]), int(self.rows[test.start]))
+            for cut, test in zip(self.cuts, self.tests, strict=False)
+        ]
+
+    def held_out(self, predict: Callable[[int, slice], FloatArray]) -> FloatArray:
+        """On the whole grid. `predict` takes a fit's number, and positions among the usable rows."""
+        predictions = np.full(self.length, np.nan)
+        for k, test in enumerate(self.tests):
+            predictions[self.rows[test]] = predict(k, test)
+        return predictions

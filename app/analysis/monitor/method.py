@@ -1,0 +1,88 @@
+"""What a training method takes, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import BeforeValidator, SerializeAsAny, computed_field
+
+from app.analysis.artifacts import Fitted
+from app.analysis.monitor.options import Options
+from app.analysis.monitor.report import Details
+from app.arrays import FloatArray, IntArray
+
+Progress = Callable[[float, str], None]
+
+
+def part_of(progress: Progress, start: float, share: float, prefix: str = "") -> Progress:
+    return lambda done, stage: progress(start + share * done, prefix + stage)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One target to learn. A row of `inputs` is whole wherever `target` is known."""
+
+    # Shape (rows, channels): thermometers, then traffic, then other inputs.
+    inputs: FloatArray
+    target: FloatArray
+    names: list[str]
+    thermometers: int
+    traffic: int
+    step: int
+    seed: int
+    options: Options
+    progress: Progress
+    random_features: bool = False
+
+    @property
+    def rows(self) -> IntArray:
+        return np.flatnonzero(~np.isnan(self.target))
+
+
+class Predictor(Fitted):
+    """Control values from inputs alone. Subclasses are stored under their class's name."""
+
+    known: ClassVar[dict[str, type["Predictor"]]] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        Predictor.known[cls.__name__] = cls
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def type(self) -> str:
+        return self.__class__.__name__
+
+    @property
+    def look_back(self) -> int:
+        """How many earlier rows of inputs can affect a row."""
+        return 0
+
+    def predict(self, inputs: FloatArray, rows: IntArray) -> FloatArray:
+        """The values for `rows`; NaN where the inputs don't allow one."""
+        raise TypeError("Only a subclass predicts.")
+
+
+AnyPredictor = Annotated[
+    SerializeAsAny[Predictor],
+    BeforeValidator(
+        lambda it: Predictor.known[it["type"]].model_validate(it) if isinstance(it, dict) else it
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Fit:
+    predictor: Predictor
+    # Predictions by fits that had seen only earlier rows; NaN elsewhere. The limits come from these.
+    held_out: FloatArray
+    # For each of those fits: the first row that it hadn't seen, and the first that it predicted.
+    origins: list[tuple[int, int]]
+    details: Details = field(default_factory=Details)
+    # Fits inside this one that a later fit may build on.
+    parts: dict[str, "Fit"] = field(default_factory=dict)
+
+
+# The second argument is the method's own fit to the same rows' beginning, which it may build on.
+Method = Callable[[Problem, Fit | None], Fit]

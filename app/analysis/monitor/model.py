@@ -1,0 +1,114 @@
+"""A trained monitoring model: readings in, control values and flags out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from app.analysis.artifacts import Fitted
+from app.analysis.detection.fragility import Fragility
+from app.analysis.detection.history import Baseline
+from app.analysis.detection.inputs import InputGuard, Inputs
+from app.analysis.detection.limits import Doubt, Flags, Limits
+from app.analysis.grid import Grid
+from app.analysis.monitor.method import AnyPredictor
+from app.arrays import BoolArray, FloatArray
+
+# Within this share of the trained range, a new extreme is only noise.
+_RANGE_TOLERANCE = 0.01
+# Beyond this many trained ranges, a reading is a logger's code and not a movement.
+_IMPOSSIBLE = 100
+
+
+class Status(IntEnum):
+    """The first that applies."""
+
+    MISSING_INPUTS = 0
+    MISSING_MEASUREMENT = 1
+    EXTRAPOLATED = 2
+    SUBSTITUTED = 3
+    OK = 4
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """One target's rows. `flags` mean nothing where `is_judged` is false."""
+
+    control: FloatArray
+    half_width: FloatArray
+    measured: FloatArray
+    residual: FloatArray
+    flags: Flags
+    status: np.ndarray
+    decimals: int
+
+    @property
+    def is_judged(self) -> BoolArray:
+        return ~np.isnan(self.residual)
+
+
+class TargetModel(Fitted):
+    name: str
+    predictor: AnyPredictor
+    baseline: Baseline
+    fragility: Fragility
+    limits: Limits
+    usual: float
+    spread: float
+    input_low: FloatArray
+    input_high: FloatArray
+
+    def assess(self, grid: Grid, inputs: Inputs, first: int, needs_measurement: bool = True) -> Assessment:
+        """Arrays as long as the grid, to be used from row `first` on."""
+        rows = np.arange(max(first - self.limits.span, 0), len(grid))
+        control = np.full(len(grid), np.nan)
+        control[rows] = self.predictor.predict(inputs.values, rows) + self.baseline.at(grid.times[rows])
+        # Far below the limits, and enough to hide the rounding that depends on where a range starts.
+        decimals = 3 - int(np.floor(np.log10(self.limits.sigma)))
+        control = control.round(decimals)
+        excess = range_excess(inputs.values, self.input_low, self.input_high)
+        extra = self.limits.extra_sigma(Doubt(self.fragility.sigma(inputs), excess))
+
+        measured = grid.columns[self.name]
+        residual = np.where(
+            np.abs(measured - self.usual) > _IMPOSSIBLE * self.spread, np.nan, measured - control
+        )
+        causes = [
+            np.isnan(control),
+            np.isnan(residual) & needs_measurement,
+            excess > _RANGE_TOLERANCE,
+            inputs.faults.any(axis=1),
+        ]
+        status = np.select(causes, list(Status)[:-1], Status.OK).astype(np.int8)
+        half_width = self.limits.half_width(extra).round(decimals)
+        return Assessment(
+            control, half_width, measured, residual, self.limits.judge(residual, extra), status, decimals
+        )
+
+
+def range_excess(values: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
+    """How far each row's worst input lies outside a range, as a share of it."""
+    beyond = np.maximum(low - values, values - high) / np.where(high > low, high - low, np.inf)
+    return np.fmax(beyond.max(axis=1), 0)
+
+
+class Monitor(Fitted):
+    step: int
+    trained_from: int
+    trained_until: int
+    inputs: list[str]
+    guard: InputGuard
+    targets: list[TargetModel]
+
+    @property
+    def look_back(self) -> int:
+        """How many earlier rows can affect a row."""
+        return self.guard.look_back + max(t.fragility.look_back + t.limits.span for t in self.targets)
+
+    @property
+    def channels(self) -> list[str]:
+        return [*self.inputs, *(target.name for target in self.targets)]
+
+    def assess(self, grid: Grid, first: int = 0, needs_measurement: bool = True) -> dict[str, Assessment]:
+        inputs = self.guard.clean(grid.matrix(self.inputs))
+        return {target.name: target.assess(grid, inputs, first, needs_measurement) for target in self.targets}

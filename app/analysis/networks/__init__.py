@@ -1,0 +1,1 @@
+"""The papers' neural networks. Only `predictor` can be imported without loading torch."""

@@ -1,0 +1,125 @@
+"""The three architectures. Each maps windows, shape (batch, steps, features), to (batch, steps)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+class _SharedWeight(torch.autograd.Function):
+    """A weight that every step multiplies by. Its gradient is one product over all steps, not one a step."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, tape: list[tuple[Tensor, Tensor]], dtype: torch.dtype) -> Tensor:
+        ctx.tape, ctx.dtype = tape, weight.dtype
+        ctx.set_materialize_grads(False)
+        return weight.to(dtype, copy=True)
+
+    @staticmethod
+    def backward(ctx: Any, _unused: Tensor) -> tuple[Tensor, None, None]:
+        inputs, gradients = (torch.cat(part) for part in zip(*ctx.tape, strict=True))
+        return (inputs.T @ gradients).to(ctx.dtype), None, None
+
+
+class _StepProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, added: Tensor, inputs: Tensor, weight: Tensor, tape: list[Any]) -> Tensor:
+        ctx.save_for_backward(inputs, weight)
+        ctx.tape = tape
+        return torch.addmm(added, inputs, weight)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        inputs, weight = ctx.saved_tensors
+        ctx.tape.append((inputs, gradient))
+        return gradient, gradient @ weight.T, None, None
+
+
+class NestedLayer(nn.Module):
+    """A nested LSTM (Moniz and Krueger, 2018): an LSTM whose memory is itself an LSTM's output.
+
+    Gates lie in the order input, forget, output, candidate.
+    """
+
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__()
+        self.units = units
+        self.from_input = nn.Linear(inputs, 4 * units)
+        self.from_hidden = nn.Parameter(torch.empty(units, 4 * units))
+        # Its rows take what the input gate lets in, then what the forget gate keeps.
+        self.inner = nn.Parameter(torch.empty(2 * units, 4 * units))
+        self.inner_bias = nn.Parameter(torch.zeros(4 * units))
+        with torch.no_grad():
+            # Four gates in a row each halve a signal, so these start larger than an LSTM's weights do.
+            self.from_input.weight.normal_(0, (1 if inputs < units else 3) / inputs**0.5)
+            self.from_hidden.normal_(0, 0.5 / units**0.5)
+            self.inner.normal_(0, 1 / units**0.5)
+            self.from_input.bias.zero_()
+            self.inner_bias[units : 2 * units] = 1
+
+    def forward(self, windows: Tensor) -> Tensor:
+        units, driven = self.units, self.from_input(windows.transpose(0, 1))
+        outer_tape: list[Any] = []
+        inner_tape: list[Any] = []
+        outer = _SharedWeight.apply(self.from_hidden, outer_tape, driven.dtype)
+        inner = _SharedWeight.apply(self.inner, inner_tape, driven.dtype)
+        inner_bias = self.inner_bias.to(driven.dtype).expand(len(windows), -1)
+        hidden = memory = inner_memory = driven.new_zeros(len(windows), units)
+        outputs = []
+        for step in driven.unbind():
+            gates, candidate = _StepProduct.apply(step, hidden, outer, outer_tape).split(
+                [3 * units, units], 1
+            )
+            let_in, keep, let_out = gates.sigmoid().chunk(3, 1)
+            passed = torch.cat([let_in * candidate, keep * memory], 1)
+            gates, candidate = _StepProduct.apply(inner_bias, passed, inner, inner_tape).split(
+                [3 * units, units], 1
+            )
+            inner_in, inner_keep, inner_out = gates.sigmoid().chunk(3, 1)
+            inner_memory = torch.addcmul(inner_keep * inner_memory, inner_in, candidate.tanh())
+            memory = inner_out * inner_memory.tanh()
+            hidden = let_out * memory.tanh()
+            outputs.append(hidden)
+        return torch.stack(outputs).transpose(0, 1)
+
+
+class _Lstm(nn.LSTM):
+    def forward(self, windows: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(windows)[0]
+
+
+class _Flat(nn.Module):
+    """The whole window as one step."""
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return windows.flatten(1)[:, None]
+
+
+class _SigmoidLayer(nn.Linear):
+    def reset_parameters(self) -> None:
+        # A sigmoid's slope is a quarter, which stalls a deep stack unless the weights make up for it.
+        nn.init.normal_(self.weight, 0, 1 / self.in_features**0.5)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        # The same functions as with a plain sigmoid, since the next layer can undo the centring and scale.
+        return 4 * super().forward(inputs).sigmoid() - 2
+
+
+class Network(nn.Module):
+    def __init__(self, kind: str, features: int, window: int, layers: int, units: int) -> None:
+        super().__init__()
+        widths = [features * window if kind == "bpnn" else features, *[units] * (layers - 1)]
+        stack: list[nn.Module]
+        if kind == "bpnn":
+            stack = [_Flat(), *(_SigmoidLayer(width, units) for width in widths)]
+        elif kind == "lstm":
+            stack = [_Lstm(features, units, layers, batch_first=True)]
+        else:
+            stack = [NestedLayer(width, units) for width in widths]
+        self.body, self.head = nn.Sequential(*stack), nn.Linear(units, 1)
+
+    def forward(self, windows: Tensor, last_steps: int = 1) -> Tensor:
+        hidden = self.body(windows)[:, -last_steps:]
+        with torch.autocast(windows.device.type, enabled=False):
+            return self.head(hidden.to(self.head.weight.dtype))[..., 0]

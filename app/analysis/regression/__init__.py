@@ -1,0 +1,1 @@
+"""The default method: regressions on thermal memory that compete on later rows."""

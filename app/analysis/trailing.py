@@ -1,0 +1,74 @@
+"""Filters along the first axis that look only back, and only so far.
+
+A row's result is therefore the same wherever the array starts, given that many rows before it.
+"""
+
+import numpy as np
+
+from app.arrays import BoolArray, FloatArray, IntArray
+
+# An exponential mean is cut off where its weights have fallen to 2%.
+TIME_CONSTANTS = 4
+
+
+def _row_numbers(like: np.ndarray) -> IntArray:
+    return np.arange(len(like)).reshape(-1, *[1] * (like.ndim - 1))
+
+
+def trailing_sum(values: np.ndarray, span: int) -> FloatArray:
+    sums = np.cumsum(values, axis=0, dtype=np.float64)
+    sums[span:] -= sums[:-span].copy()
+    return sums
+
+
+def trailing_mean(values: FloatArray, span: int) -> tuple[FloatArray, FloatArray]:
+    """The mean of the values in the last `span` rows, NaN if there are none; and how many there are."""
+    known = ~np.isnan(values)
+    counts = trailing_sum(known, span)
+    return trailing_sum(np.where(known, values, 0), span) / np.where(counts > 0, counts, np.nan), counts
+
+
+def reach(time_constant: float) -> int:
+    return int(np.ceil(TIME_CONSTANTS * time_constant))
+
+
+def exponential_mean(values: FloatArray, time_constant: float) -> FloatArray:
+    """For shape (n, channels), in which a row is either whole or all NaN. NaN rows stay NaN."""
+    from scipy.signal import lfilter  # Half a second that the server needn't spend on starting.
+
+    decay, span = np.exp(-1 / time_constant), reach(time_constant)
+
+    def weighted_sum(series: FloatArray) -> FloatArray:
+        # Filtering along a contiguous last axis is several times faster.
+        sums = lfilter([1.0], [1.0, -decay], series.T).T
+        sums[span:] -= decay**span * sums[:-span]
+        return sums
+
+    known = ~np.isnan(values[:, 0])
+    weights = np.where(known, weighted_sum(known.astype(np.float64)), np.nan)
+    sums = weighted_sum(values if known.all() else np.where(known[:, None], values, 0))
+    sums /= weights[:, None]
+    return sums
+
+
+def rows_since(happened: BoolArray) -> IntArray:
+    """0 where it happens; before the first time, counted from the row before the first."""
+    rows = _row_numbers(happened)
+    return rows - np.maximum.accumulate(np.where(happened, rows, -1), axis=0)
+
+
+def hold(values: FloatArray, rows: IntArray | int) -> FloatArray:
+    """Each gap's first `rows` rows take the last value before it."""
+    missing = np.isnan(values)
+    if not missing.any() or not np.any(rows):
+        return values
+    age = rows_since(~missing)
+    source = np.maximum(_row_numbers(values) - age, 0)
+    return np.where(age <= rows, np.take_along_axis(values, source, axis=0), np.nan)
+
+
+def unchanged_for(values: FloatArray) -> IntArray:
+    """For how many rows each value has been exactly what it is now."""
+    changed = np.ones_like(values, dtype=bool)
+    changed[1:] = values[1:] != values[:-1]
+    return rows_since(changed)

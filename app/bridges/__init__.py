@@ -1,0 +1,1 @@
+"""The bridges that readings and models belong to."""

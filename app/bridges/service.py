@@ -1,0 +1,45 @@
+from sqlalchemy.orm import Session
+
+from app.access.service import Caller
+from app.bridges.schemas import BridgeIn
+from app.bridges.tables import Bridge
+from app.core.database import insert
+from app.core.errors import Forbidden, NotFound
+
+
+def get_bridge(session: Session, bridge_id: str, caller: Caller) -> Bridge:
+    bridge = session.get(Bridge, bridge_id) if caller.sees(bridge_id) else None
+    if bridge is None:
+        raise _not_found(bridge_id)
+    return bridge
+
+
+def lock_bridge(session: Session, bridge_id: str) -> Bridge:
+    """Take the lock that every change to a bridge's readings holds until it commits."""
+    bridge = session.get(Bridge, bridge_id, with_for_update={"key_share": True}, populate_existing=True)
+    if bridge is None:
+        raise _not_found(bridge_id)
+    return bridge
+
+
+def put_bridge(session: Session, bridge_id: str, fields: BridgeIn, caller: Caller) -> tuple[Bridge, bool]:
+    """Create the bridge or replace its description. Also says whether it is new."""
+    if not caller.sees(bridge_id):
+        raise Forbidden(f"This key is scoped to other bridges than '{bridge_id}'.")
+    create = insert(session, Bridge).values(id=bridge_id).on_conflict_do_nothing().returning(Bridge.id)
+    is_new = session.scalar(create) is not None
+    bridge = lock_bridge(session, bridge_id)
+    for name, value in fields.model_dump().items():
+        setattr(bridge, name, value)
+    return bridge, is_new
+
+
+def patch_bridge(session: Session, bridge_id: str, fields: BridgeIn, caller: Caller) -> Bridge:
+    bridge = get_bridge(session, bridge_id, caller)
+    for name, value in fields.model_dump(exclude_unset=True).items():
+        setattr(bridge, name, value)
+    return bridge
+
+
+def _not_found(bridge_id: str) -> NotFound:
+    return NotFound(f"There is no bridge '{bridge_id}'. Create it with PUT /v1/bridges/{{bridge}}.")

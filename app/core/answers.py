@@ -1,0 +1,60 @@
+"""A table as JSON, CSV or Parquet, whichever the caller asks for."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import pyarrow as pa
+from fastapi import Depends, Query, Request, Response
+from pydantic import BaseModel
+
+from app.core.errors import Invalid
+from app.core.http import AppSettings
+from app.formats.export import TableFormat, export_table
+
+_MEDIA_TYPES: dict[TableFormat, str] = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+}
+
+
+@dataclass(frozen=True)
+class TableWriter:
+    format: TableFormat
+    max_cells: int
+
+    def check_size(self, rows: int, columns: int) -> None:
+        if rows * columns > self.max_cells:
+            raise Invalid(
+                f"The answer would hold more than {self.max_cells:,} cells. Ask for a shorter range with "
+                "`start` and `end`, for fewer channels, or for readings averaged with `every`."
+            )
+
+    def respond(self, table: pa.Table, **about: Any) -> Response:
+        self.check_size(table.num_rows, table.num_columns)
+        headers = {"Vary": "Accept"}
+        if self.format != "json":
+            headers["Content-Disposition"] = f'attachment; filename="spanwatch.{self.format}"'
+        if "version" in about:
+            headers["Spanwatch-Version"] = str(about["version"])
+        return Response(export_table(table, self.format, about), 200, headers, _MEDIA_TYPES[self.format])
+
+
+async def _table_writer(
+    request: Request,
+    settings: AppSettings,
+    format: Annotated[TableFormat | None, Query(description="Default: by `Accept`, else JSON")] = None,
+) -> TableWriter:
+    accepted = request.headers.get("accept", "")
+    offered = [name for name in _MEDIA_TYPES if name in accepted]
+    return TableWriter(format or min(offered, key=accepted.index, default="json"), settings.max_answer_cells)
+
+
+TableAnswer = Annotated[TableWriter, Depends(_table_writer)]
+
+
+def table_responses(schema: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    as_file = {"schema": {"type": "string", "format": "binary"}}
+    return {
+        200: {"model": schema, "content": {_MEDIA_TYPES["csv"]: as_file, _MEDIA_TYPES["parquet"]: as_file}}
+    }

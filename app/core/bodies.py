@@ -1,0 +1,83 @@
+"""Request bodies: within their size limits, and files spooled to disk."""
+
+import hashlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO, Annotated
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.core.errors import Invalid
+from app.settings import Settings
+
+_FILE_PATHS = ("/datasets",)
+_BINARY = {"type": "string", "format": "binary"}
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/octet-stream": {"schema": _BINARY},
+            "multipart/form-data": {
+                "schema": {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
+            },
+        },
+    }
+}
+
+
+class LimitBodies:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app = app
+        self.settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        is_file = scope["path"].endswith(_FILE_PATHS) and scope["method"] == "POST"
+        limit = self.settings.max_upload_bytes if is_file else self.settings.max_json_bytes
+        announced = int(Headers(scope=scope).get("content-length", 0))
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            if announced <= limit:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= limit:
+                    return message
+            # FastAPI turns any other error that it meets while reading a body into a plain 400.
+            raise HTTPException(413, f"The body is over this call's limit of {limit:,} bytes. Split it")
+
+        return await self.app(scope, receive_within_limit, send)
+
+
+@dataclass(frozen=True)
+class ReceivedFile:
+    content: IO[bytes]
+    sha256: str
+    name: str | None = None
+
+
+async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
+    if request.headers.get("content-type", "").startswith("multipart/form-data"):
+        async with request.form(max_files=1) as form:
+            part = form.get("file")
+            if not isinstance(part, UploadFile) or len(form) > 1:
+                raise Invalid("Send the file as the only form field, named `file`. Options go in the query.")
+            digest = await run_in_threadpool(hashlib.file_digest, part.file, "sha256")  # type: ignore[arg-type]
+            yield ReceivedFile(part.file, digest.hexdigest(), part.filename)
+        return
+    with SpooledTemporaryFile(max_size=2**20) as spool:
+        digest = hashlib.sha256()
+        async for chunk in request.stream():
+            digest.update(chunk)
+            spool.write(chunk)
+        yield ReceivedFile(spool, digest.hexdigest())
+
+
+File = Annotated[ReceivedFile, Depends(_receive_file, scope="function")]

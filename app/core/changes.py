@@ -1,0 +1,43 @@
+"""The change log: what happened, in the order in which it was committed."""
+
+from datetime import datetime
+
+from sqlalchemy import event, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from app.core.database import Base, Json, now
+
+
+class Change(Base):
+    __tablename__ = "changes"
+
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    type: Mapped[str]
+    bridge: Mapped[str | None]
+    at: Mapped[datetime]
+    data: Mapped[Json]
+
+
+class Counter(Base):
+    __tablename__ = "counters"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[int]
+
+
+def record(session: Session, type: str, bridge: str | None, **data: object) -> None:
+    """Log a change if, and when, this transaction commits."""
+    session.info.setdefault("changes", []).append(Change(type=type, bridge=bridge, at=now(), data=data))
+
+
+@event.listens_for(Session, "before_commit")
+def _number_changes(session: Session) -> None:
+    # A sequence's ids don't commit in order, so a reader would skip some. The counter's row is locked
+    # last and held until the commit, which makes the two orders the same.
+    if pending := session.info.pop("changes", None):
+        session.flush()
+        advance = update(Counter).where(Counter.name == "changes").values(value=Counter.value + len(pending))
+        last = session.execute(advance.returning(Counter.value)).scalar_one()
+        for position, change in enumerate(pending, start=last - len(pending) + 1):
+            change.position = position
+        session.add_all(pending)

@@ -1,0 +1,74 @@
+"""What every route shares: the database, the settings, and strictness about what a request holds."""
+
+import re
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import Depends, Path, Request
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import Path as InPath
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.core.database import Database
+from app.core.errors import Invalid
+from app.settings import Settings
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+def _printable(text: str) -> str:
+    if re.search(r"[\x00-\x1f]", text):
+        raise ValueError("control characters are not allowed")
+    return text
+
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_printable)]
+PathName = Annotated[str, Path(max_length=200), AfterValidator(unquote), AfterValidator(_printable)]
+PathNumber = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+async def _database(request: Request) -> Database:
+    return request.app.state.database
+
+
+async def _settings(request: Request) -> Settings:
+    return request.app.state.settings
+
+
+Db = Annotated[Database, Depends(_database)]
+AppSettings = Annotated[Settings, Depends(_settings)]
+
+_parameters_by_route: dict[str, frozenset[str]] = {}
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    route = request.scope["route"]
+    if route.name not in _parameters_by_route:
+        fields = get_flat_params(route.dependant)
+        _parameters_by_route[route.name] = frozenset(
+            field.alias for field in fields if not isinstance(field.field_info, InPath)
+        )
+    known = _parameters_by_route[route.name]
+    if unknown := request.query_params.keys() - known:
+        takes = ", ".join(sorted(known)) or "none"
+        raise Invalid(f"Unknown query parameter '{min(unknown)}'. This call takes: {takes}.")
+
+
+class KeepEscapedSlashes:
+    """Routes on a path in which %2F is still escaped, since owners' ids hold slashes."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if b"%" in scope.get("raw_path", b""):
+            # Escaped twice, so that one round of unescaping is left for PathName.
+            scope["path"] = unquote(re.sub("%(2[fF5])", r"%25\1", scope["raw_path"].decode("latin-1")))
+        await self.app(scope, receive, send)

@@ -1,0 +1,93 @@
+"""Every failure as an RFC 9457 answer."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import exc as sql
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.analysis.errors import UnusableData
+from app.core.errors import Refusal
+from app.formats.errors import FileTooLarge, UnreadableFile
+
+MEDIA_TYPE = "application/problem+json"
+BAD_INPUT = (Refusal, UnreadableFile, UnusableData)
+EXPECTED = (
+    *BAD_INPUT,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+    sql.DBAPIError,
+    sql.TimeoutError,
+)
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the remedy")
+    parameter: str | None = Field(None, description="The parameter that settles an ambiguous file")
+
+
+def problem_response(error: Exception) -> Response:
+    match error:
+        case Refusal():
+            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
+            return _respond(error.status, str(error), challenge)
+        case FileTooLarge():
+            return _respond(413, str(error))
+        case UnreadableFile():
+            return _respond(422, str(error), parameter=error.parameter)
+        case UnusableData():
+            return _respond(422, str(error))
+        case RequestValidationError():
+            return _respond(422, explain(error))
+        case HTTPException():
+            return _respond(error.status_code, f"{error.detail}. See /docs for the calls.", error.headers)
+        case ClientDisconnect():
+            return _respond(400, "The connection closed before the whole body arrived. Send it again.")
+        case sql.DataError():
+            return _respond(422, "A value can't be stored: it is too large or holds a NUL character.")
+        case sql.IntegrityError():
+            return _respond(409, "Another request changed the same thing at the same moment. Try again.")
+        case sql.OperationalError() | sql.InterfaceError() | sql.TimeoutError():
+            log.error("The database is unavailable: %s", getattr(error, "orig", error))
+            return _respond(503, "The database is unavailable or full. Try again.", {"Retry-After": "5"})
+    log.error("A request failed", exc_info=error)
+    return _respond(500, "Spanwatch failed unexpectedly. The server's log has the cause.")
+
+
+async def answer_with_problem(_request: Request, error: Exception) -> Response:
+    return problem_response(error)
+
+
+def explain(error: RequestValidationError | ValidationError) -> str:
+    return " ".join(_explain_one(fault) for fault in error.errors()[:10])
+
+
+def _explain_one(fault: Mapping[str, Any]) -> str:
+    where = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path")) or "body"
+    if fault["type"] == "extra_forbidden":
+        return f"{where}: unknown field. Remove it, or see /docs for its spelling."
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON: {fault['ctx']['error']}, at character {where}."
+    if isinstance(fault.get("input"), bytes):
+        return "The body must be JSON, sent with the header Content-Type: application/json."
+    return f"{where}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def _respond(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, parameter: str | None = None
+) -> Response:
+    printable = detail.encode(errors="backslashreplace").decode()
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=printable, parameter=parameter)
+    return Response(problem.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)

@@ -1,0 +1,1 @@
+"""`spanwatch demo`: simulated bridges, taken through the public API."""

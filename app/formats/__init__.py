@@ -1,0 +1,1 @@
+"""Bytes in, typed table out; and tables back out as files."""

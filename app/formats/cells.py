@@ -1,0 +1,53 @@
+"""What a cell of text looks like: a number, a date, a clock time, nothing, or other text."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from app.formats.vocabulary import MISSING, MONTHS
+
+Kind = Literal["empty", "number", "date", "clock", "text"]
+
+# These run in both Python's engine and Arrow's RE2, on lower-case text.
+_MONTH = r"[^\s\d.,/:;|()\[\]_-]{3,10}"
+_SEPARATOR = r"[\s.,/年月년월-]+"
+CLOCK = (
+    r"(?P<lead>上午|下午|오전|오후)?\s*(?P<hour>\d{1,2})[:h时時.-](?P<minute>\d\d)"
+    r"(?:[:m分.-](?P<second>\d\d)(?:[.,:](?P<fraction>\d{1,9})\d*)?)?[分秒]?"
+    r"\s*(?P<half>[ap]\.?m\.?)?\s*(?P<zone>z|[a-z]{3,4})?\s*(?P<offset>[+-]\d{1,2}(?::?\d\d)?)?"
+)
+DATE = (
+    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?(?P<a>\d{{1,4}}|{_MONTH})(?P<mark>{_SEPARATOR})"
+    rf"(?P<b>\d{{1,2}}|{_MONTH}){_SEPARATOR}(?P<c>\d{{4}}|\d{{1,2}})[日일.]?(?:(?:[\s,t_/:-]+|\s*at\s*){CLOCK})?$"
+)
+
+_DATE, _CLOCK = re.compile(DATE), re.compile(rf"(?=.*:){CLOCK}")
+_COMPACT = re.compile(r"(19|20)\d{6}[t _-]\d{4,6}z?")
+_NUMBER = re.compile(r"[(+-]?\s?(\d([\d.,' ]*\d)?[.,]?|[.,]\d+)(e[+-]?\d+)?[)-]?")
+
+
+def plain(text: str) -> str:
+    """Lower case, with full-width digits, odd spaces and typographic signs made ordinary."""
+    return unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").strip().lower()
+
+
+def month_number(word: str) -> int:
+    """From 1 to 12, or 0 where the word is no month."""
+    return MONTHS.get(word[:4]) or MONTHS.get(word[:3], 0)
+
+
+def kind_of(cell: str) -> Kind:
+    text = plain(cell)
+    if text in MISSING:
+        return "empty"
+    date = _DATE.match(text)
+    is_date = date and "," not in date["mark"] and all(map(_is_date_part, date.group("a", "b")))
+    if (is_date and not re.fullmatch(r"[\d .]+,\d+|[\d ]+\.\d+|[\d.,]+-", text)) or _COMPACT.fullmatch(text):
+        return "date"
+    if _NUMBER.fullmatch(text):
+        return "number"
+    return "clock" if _CLOCK.fullmatch(text) else "text"
+
+
+def _is_date_part(part: str) -> bool:
+    return part.isdigit() or month_number(part) > 0

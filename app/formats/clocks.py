@@ -1,0 +1,297 @@
+"""Where each row's time comes from: dates, serial or epoch numbers, elapsed seconds, or a sample rate."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.formats import dates
+from app.formats.cells import kind_of, plain
+from app.formats.dates import DAY, EPOCH_UNITS, ORDER_FORMATS, SECOND, SERIAL_ORIGINS, SpelledDates, Stamps
+from app.formats.errors import UnreadableFile, quoted
+from app.formats.instants import parse_instant
+from app.formats.numbers import NumberReader, is_text
+from app.formats.options import ReadOptions
+from app.formats.table import Batch, Hints, Table
+from app.formats.vocabulary import CALENDAR_PARTS, MAIN_TIME_NAMES, TIME_NAME
+
+_ELAPSED_UNITS = {"ms": 10**6, "us": 10**3, "μs": 10**3, "s": SECOND, "sec": SECOND, "min": 60 * SECOND}
+_ELAPSED_UNITS |= {"h": 3600 * SECOND, "hours": 3600 * SECOND, "seconds": SECOND, "d": DAY, "days": DAY}
+_NUMERIC_FORMATS = (*EPOCH_UNITS, *SERIAL_ORIGINS, "elapsed")
+
+
+@dataclass(frozen=True)
+class Clock:
+    columns: tuple[int, ...]
+    format: str | None
+    read: Callable[[Batch], Stamps]
+
+
+def find_clocks(table: Table, options: ReadOptions, numbers: NumberReader) -> list[Clock]:
+    """One clock, or several where each group of channels has its own time column."""
+    if options.sample_rate and options.start:
+        return [_counted(table, options.start, options.sample_rate, options.timezone)]
+    kinds = [_kind(column) for column in table.sample.columns]
+    if options.time_column:
+        is_one = options.time_column.strip() in table.names
+        names = [options.time_column] if is_one else re.split("[,+]", options.time_column)
+        groups = [tuple(table.find(name, "time_column") for name in names)]
+    else:
+        groups = _time_columns(table, kinds, options)
+    return [_clock(table, group, kinds, options, numbers) for group in groups]
+
+
+def _kind(column: pa.Array) -> str:
+    if not is_text(column):
+        return "date" if pa.types.is_timestamp(column.type) else "number"
+    seen = Counter(kind for cell in column[:60].to_pylist() if (kind := kind_of(cell)) != "empty")
+    dated = [kind for kind in ("date", "clock") if seen[kind] and seen[kind] * 3 >= seen.total()]
+    return dated[0] if dated else seen.most_common(1)[0][0] if seen else "empty"
+
+
+def _time_columns(table: Table, kinds: list[str], options: ReadOptions) -> list[tuple[int, ...]]:
+    names = [plain(name) for name in table.names]
+    usable = [i for i, name in enumerate(table.names) if name not in options.ignore]
+    dated = [i for i in usable if kinds[i] == "date"]
+    named = [i for i in usable if TIME_NAME.search(names[i]) and kinds[i] != "empty"]
+    clocks = [i for i in usable if kinds[i] == "clock"]
+    parts = [next((i for i in usable if names[i] in words), None) for words in CALENDAR_PARTS]
+    days_only = [i for i in dated if _is_days(table.sample.columns[i])]
+    if clocks and (days_only or (not dated and set(named) - set(clocks))):
+        day = (days_only or [i for i in named if i not in clocks])[0]
+        return [(day, min(clocks, key=lambda i: abs(i - day)))]
+    if not dated and None not in parts[:3]:
+        return [tuple(i for i in (*parts, None)[: (*parts, None).index(None)] if i is not None)]
+    candidates = [i for i in dated if i not in days_only] or dated or named or clocks
+    if not candidates and (options.start or options.time_format) and names[0] == "t":
+        candidates = [0]
+    if not candidates:
+        raise UnreadableFile(
+            f"No column holds times; the columns are {', '.join(map(quoted, table.names[:10]))}. Name one "
+            "with `time_column`, or pass `start` and `sample_rate` for a file without times.",
+            "time_column",
+        )
+    stems = {re.sub(r"[\W\d_]", "", names[i]) for i in candidates}
+    if len(stems) == 1 and all(np.diff([*candidates, len(names)]) > 1):
+        return [(i,) for i in candidates]
+    main = [i for i in candidates if names[i] in MAIN_TIME_NAMES] or [
+        i for i in candidates if "utc" in names[i]
+    ]
+    if len(main) == 1 or len(candidates) == 1:
+        return [((main or candidates)[0],)]
+    if all(table.sample.columns[i].equals(table.sample.columns[candidates[0]]) for i in candidates):
+        return [(candidates[0],)]
+    raise UnreadableFile(
+        f"Several columns hold times: {', '.join(quoted(table.names[i]) for i in candidates)}. "
+        "Name the one to use with `time_column`.",
+        "time_column",
+    )
+
+
+def _is_days(column: pa.Array) -> bool:
+    cells = column.cast(pa.string()).drop_null()[:60].to_pylist()
+    return not any(
+        re.search(r"[1-9]", cell[found.start() :]) for cell in cells if (found := re.search(r"\d?\d:", cell))
+    )
+
+
+def _clock(
+    table: Table, columns: tuple[int, ...], kinds: list[str], options: ReadOptions, numbers: NumberReader
+) -> Clock:
+    first, stated = columns[0], options.time_format
+    if len(columns) >= 3:
+        return Clock(columns, "year, month, day, …", lambda batch: _calendar(batch, columns, numbers))
+    if pa.types.is_timestamp(table.sample.columns[first].type) and len(columns) == 1:
+        return Clock(columns, "timestamp", lambda batch: dates.from_timestamps(batch.columns[first]))
+    if len(columns) == 1 and kinds[first] == "number" and (stated is None or stated in _NUMERIC_FORMATS):
+        return _numeric(table, first, options, numbers)
+    if kinds[first] == "clock" and not stated:
+        raise table.fault(
+            int(table.sample.lines[0]),
+            first,
+            "the times have no date. Pass `start` and `sample_rate`, or name both columns in `time_column`.",
+            "time_column",
+        )
+    return _spelled(table, columns, None if stated in _NUMERIC_FORMATS else stated)
+
+
+def _counted(table: Table, start: str, sample_rate: float, zone: str | None) -> Clock:
+    origin, seen = parse_instant(start, zone, "start"), 0
+    table.read_as.start, table.read_as.sample_rate = start, sample_rate
+
+    def read(batch: Batch) -> Stamps:
+        nonlocal seen
+        # In a single column, an empty line is a missing sample; among several, it is only an empty line.
+        is_sample = np.full(len(batch.lines), len(batch.columns) == 1 or table.read_as.format != "text")
+        for column in batch.columns:
+            filled = (
+                pc.not_equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else column.is_valid()
+            )
+            is_sample |= filled.to_numpy(zero_copy_only=False)
+        positions = seen + np.cumsum(is_sample) - 1
+        seen += int(is_sample.sum())
+        return dates.from_counts(np.where(is_sample, positions / sample_rate, np.nan), SECOND, origin, True)
+
+    timed = [i for i, name in enumerate(table.names) if TIME_NAME.search(plain(name))]
+    for column in timed:
+        table.skip("column", "times come from `start` and `sample_rate`", table.names[column])
+    return Clock(tuple(timed), None, read)
+
+
+def _values(batch: Batch, column: int, numbers: NumberReader) -> np.ndarray:
+    cells = batch.columns[column]
+    if is_text(cells):
+        return numbers.parse(column, cells, batch.lines)[0]
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _calendar(batch: Batch, columns: tuple[int, ...], numbers: NumberReader) -> Stamps:
+    parts = [np.nan_to_num(_values(batch, column, numbers), nan=-1e5).clip(-1e5, 1e5) for column in columns]
+    seconds = sum((part * unit for part, unit in zip(parts[3:], (3600, 60, 1), strict=False)), 0 * parts[0])
+    year, month, day = (part.astype(np.int64) for part in parts[:3])
+    values, exists = dates.from_calendar(year, month, day, np.rint(seconds * SECOND).astype(np.int64))
+    return Stamps.checked(values, exists, False)
+
+
+def _numeric(table: Table, column: int, options: ReadOptions, numbers: NumberReader) -> Clock:
+    sample = _values(table.sample, column, numbers)
+    sample = sample[np.isfinite(sample)]
+    words = re.findall(r"[^\W\d_]+", plain(f"{table.names[column]} {table.units.get(column, '')}"))
+    unit = next((_ELAPSED_UNITS[word] for word in reversed(words) if word in _ELAPSED_UNITS), None)
+    typical = float(np.median(sample)) if len(sample) else 0
+    name = options.time_format or _numeric_format(typical, is_elapsed=bool(unit or options.start))
+    if name.startswith("%"):
+        return _spelled(table, (column,), name)
+
+    def counts(batch: Batch) -> np.ndarray:
+        return _values(batch, column, numbers)
+
+    if name in EPOCH_UNITS:
+        # A double holds today's epoch to a quarter of a microsecond.
+        precision = min(EPOCH_UNITS[name], 1000)
+        return Clock(
+            (column,),
+            name,
+            lambda b: (
+                _epoch(b, column, name) or dates.from_counts(counts(b), EPOCH_UNITS[name], 0, True, precision)
+            ),
+        )
+    if name in SERIAL_ORIGINS:
+        # Serials are written with few decimals, which puts them a little off the second.
+        steps = np.diff(np.unique(sample))
+        is_slow = len(steps) == 0 or np.median(steps) * 86_400 >= 5
+        origin, step = -SERIAL_ORIGINS[name] * DAY, SECOND if is_slow else 10**6
+        return Clock((column,), name, lambda b: dates.from_counts(counts(b), DAY, origin, False, step))
+    start, is_utc = _start_of_record(table, column, options)
+    return Clock((column,), name, lambda b: dates.from_counts(counts(b), unit or SECOND, start, is_utc))
+
+
+def _epoch(batch: Batch, column: int, name: str) -> Stamps | None:
+    """Whole numbers, read without passing through a double."""
+    cells = batch.columns[column]
+    try:
+        return dates.from_timestamps(
+            cells.cast(pa.int64()).cast(pa.timestamp(name.removeprefix("epoch_"), "UTC"))
+        )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _numeric_format(typical: float, is_elapsed: bool) -> str:
+    digits = f"{typical:.0f}"
+    if re.fullmatch(r"(199|20[0-4])\d(0\d|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?", digits) and not is_elapsed:
+        return "%Y%m%d%H%M%S"[: len(digits) - 2]
+    for name, unit in EPOCH_UNITS.items():
+        if 3e8 <= typical * unit / SECOND < 3.1e9:
+            return name
+    return "excel" if 29_000 <= typical < 62_000 and not is_elapsed else "elapsed"
+
+
+def _start_of_record(table: Table, column: int, options: ReadOptions) -> tuple[int, bool]:
+    """The instant from which elapsed times count, and whether it is in UTC."""
+    if options.start:
+        table.read_as.start = options.start
+        return parse_instant(options.start, options.timezone, "start"), True
+    for row in table.preamble:
+        for text in (*row[column : column + 1], " ".join(row)):
+            found = re.search(
+                r"(?i)\b(?:t0|start\w*(?: time| date)?|begin\w*)\s*[=:]?\s*(\S.*\d:\d\d.*)", text
+            )
+            if found and kind_of(found[1]) == "date":
+                spelled = SpelledDates(pa.array([found[1]]))
+                orders = dates.possible_orders([spelled])
+                if len(orders) == 1 and (stamp := spelled.read(orders[0])).is_valid[0]:
+                    table.read_as.start = found[1].strip()
+                    return int(stamp.values[0]), bool(stamp.is_utc[0])
+    raise table.fault(
+        int(table.sample.lines[0]),
+        column,
+        "the times count from a start that the file doesn't give. Pass `start`, such as "
+        "2024-03-01T12:00:00Z.",
+    )
+
+
+def _spelled(table: Table, columns: tuple[int, ...], stated: str | None) -> Clock:
+    def text(batch: Batch) -> pa.Array:
+        day, *clock = (batch.columns[column].cast(pa.string()).fill_null("") for column in columns)
+        if not clock:
+            return day
+        day = pc.replace_substring_regex(day, r"[ T]00:00(:00)?(\.0+)?$", "")
+        return pc.binary_join_element_wise(
+            pc.replace_substring_regex(day, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"), *clock, " "
+        )
+
+    sample_text = text(table.sample)
+    if not stated and dates.from_iso(sample_text):
+        name, order = "ISO 8601", "dmy"
+    elif (
+        stated
+        and stated != "ISO 8601"
+        and not (dates.order_of(stated) and SpelledDates(sample_text).is_date.any())
+    ):
+        try:
+            dates.from_format(sample_text, stated)
+        except (ValueError, re.error) as error:
+            raise UnreadableFile(f"`time_format` is not a strptime format like %d/%m/%Y ({error}).") from None
+        return Clock(columns, stated, lambda batch: dates.from_format(text(batch), stated))
+    elif stated:
+        name, order = stated, dates.order_of(stated) or "dmy"
+    else:
+        name, order = _find_order(table, columns[0], text)
+    is_plain_iso = name == "ISO 8601" or order != "ydm"
+    return Clock(
+        columns,
+        name,
+        lambda b: (is_plain_iso and dates.from_iso(text(b))) or SpelledDates(text(b)).read(order),
+    )
+
+
+def _find_order(table: Table, column: int, text: Callable[[Batch], pa.Array]) -> tuple[str, str]:
+    sample = SpelledDates(text(table.sample))
+    if not sample.needs_order.any():
+        named = "%b %d %Y" if sample.month_first.any() else "%d %b %Y" if sample.month_second.any() else None
+        return named or ORDER_FORMATS["ymd"], "dmy"
+    header = plain(f"{table.names[column]} {table.units.get(column, '')}")
+    written = re.search(r"\b([dmy])\1+\W([dmy])\2+\W([dmy])\3+\b", header)
+    if written and (order := "".join(written.groups())) in ORDER_FORMATS:
+        return ORDER_FORMATS[order], order
+    orders = dates.possible_orders([sample])
+    if len(orders) > 1:
+        orders = dates.possible_orders(SpelledDates(text(batch)) for batch in table.batches(Hints()))
+    if len(orders) == 1:
+        return ORDER_FORMATS[orders[0]], orders[0]
+    readings = np.array([sample.read(order).values for order in orders])
+    row = int((sample.needs_order & (readings != readings[0]).any(axis=0)).argmax())
+    meanings = " or ".join(f"{day.day} {day:%B %Y}" for day in pd.to_datetime(readings[:, row]))
+    raise table.fault(
+        int(table.sample.lines[row]),
+        column,
+        f"{quoted(text(table.sample)[row].as_py())} could be {meanings}. "
+        f"Pass time_format, for example {ORDER_FORMATS[orders[0]]}.",
+        "time_format",
+    )

@@ -1,0 +1,130 @@
+"""Telling a file's kind from its content, and unpacking it."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import IO, Literal
+
+from app.formats import limits
+from app.formats.delimited import decode, read_delimited
+from app.formats.errors import UnreadableFile, quoted
+from app.formats.options import FileSettings
+from app.formats.table import Table
+from app.formats.typed import read_json, read_parquet
+from app.formats.workbook import check_extent, read_workbook
+
+Kind = Literal["gzip", "zip", "workbook", "parquet", "tdms", "text"]
+_SIGNATURES: dict[bytes, Kind] = {
+    b"\x1f\x8b": "gzip",
+    b"PK\x03\x04": "zip",
+    b"PK\x05\x06": "zip",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "parquet",
+    b"TDSm": "tdms",
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml"}
+_JSON = re.compile(r"\s*(\{|\[\s*[\[{\]])")
+
+
+@dataclass(frozen=True)
+class Content:
+    file: IO[bytes]
+    kind: Kind
+    packed_in: list[str]
+
+    def table(self, settings: FileSettings) -> Table:
+        if self.kind == "tdms":
+            raise UnreadableFile("A TDMS file holds readings, not records. Send CSV, Excel or JSON.")
+        if self.kind == "workbook":
+            table = read_workbook(self.file, settings)
+        elif self.kind == "parquet":
+            table = read_parquet(self.file)
+        else:
+            start = next(decode(self.file, settings.encoding)[0], "")[:200]
+            if re.match(r"\s*<[!?a-zA-Z]", start):
+                raise UnreadableFile(
+                    "This is HTML or XML. Open it in a spreadsheet, and save it as xlsx or CSV."
+                )
+            table = (read_json if _JSON.match(start) else read_delimited)(self.file, settings)
+        table.read_as.packed_in = self.packed_in
+        return table
+
+
+@contextmanager
+def open_content(file: IO[bytes], settings: FileSettings) -> Iterator[Content]:
+    """The file inside any gzip and zip layers, readable until the block ends."""
+    if not file.seek(0, 2):
+        raise UnreadableFile(
+            "The file is empty: it has no rows. Send it as the body, or as the field `file`."
+        )
+    with ExitStack() as stack:
+        try:
+            content = _unwrap(file, settings, stack)
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise UnreadableFile(f"The packed file is damaged, cut off or locked ({error}).") from None
+        try:
+            yield content
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].rpartition(b"\n")[2] + error.object[error.start : error.end]
+            raise UnreadableFile(
+                f"The file is not {settings.encoding or 'UTF-8'} text, near "
+                f"{quoted(line[-30:].decode('ascii', 'backslashreplace'))}. Pass `encoding`, "
+                "for example cp1252 (Western Windows), gbk or shift_jis.",
+                "encoding",
+            ) from None
+
+
+def _unwrap(file: IO[bytes], settings: FileSettings, stack: ExitStack) -> Content:
+    layers: list[str] = []
+    while len(layers) <= 3:
+        file.seek(0)
+        start = file.read(8)
+        file.seek(0)
+        kind: Kind = next(
+            (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "text"
+        )
+        if kind == "gzip":
+            file = _unpack(stack.enter_context(gzip.GzipFile(fileobj=file, mode="rb")), stack)
+        elif kind == "zip":
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            if _WORKBOOK_PARTS & set(archive.namelist()):
+                check_extent(archive)
+                return Content(file, "workbook", layers)
+            member = _choose_member(archive, settings.sheet)
+            limits.enforce(member.file_size, limits.UNPACKED_BYTES, "unpacked bytes")
+            file = _unpack(stack.enter_context(archive.open(member)), stack)
+        else:
+            return Content(file, kind, layers)
+        layers.append(kind)
+    raise UnreadableFile("The file is packed more than three times. Unpack it first.")
+
+
+def _unpack(packed: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
+    unpacked = stack.enter_context(SpooledTemporaryFile(max_size=2**22))  # noqa: SIM115
+    while piece := packed.read(2**22):
+        unpacked.write(piece)
+        limits.enforce(unpacked.tell(), limits.UNPACKED_BYTES, "unpacked bytes")
+    return unpacked
+
+
+def _choose_member(archive: zipfile.ZipFile, wanted: str | None) -> zipfile.ZipInfo:
+    def is_data(member: zipfile.ZipInfo) -> bool:
+        name = PurePosixPath(member.filename).name.lower()
+        return not member.is_dir() and not name.startswith((".", "readme", "licen", "thumbs.db"))
+
+    members = [member for member in archive.infolist() if is_data(member)]
+    if not members:
+        raise UnreadableFile("The zip file holds no data file.")
+    if "content.xml" in archive.namelist() or "xl/workbook.bin" in archive.namelist():
+        raise UnreadableFile("This is an ods or xlsb workbook. Save it as xlsx or CSV.")
+    chosen = [member for member in members if member.filename == wanted] or members
+    if len(chosen) > 1:
+        names = ", ".join(quoted(member.filename) for member in chosen[:10])
+        raise UnreadableFile(f"The zip file holds several files: {names}. Name one with `sheet`.", "sheet")
+    return chosen[0]

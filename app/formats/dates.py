@@ -1,0 +1,188 @@
+"""Columns of dates and numbers to instants, as they read on a wall clock."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.arrays import BoolArray, FloatArray, IntArray
+from app.formats.cells import DATE, month_number
+from app.formats.instants import FIRST_INSTANT, LAST_INSTANT
+from app.formats.numbers import matches, plain_column
+from app.formats.vocabulary import ZONE_ABBREVIATIONS
+
+SECOND = 10**9
+DAY = 86_400 * SECOND
+EPOCH_UNITS = {"epoch_s": SECOND, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
+SERIAL_ORIGINS = {"excel": 25_569, "excel1904": 24_107}
+ORDER_FORMATS = {"ymd": "%Y-%m-%d", "dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ydm": "%Y-%d-%m"}
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Nanoseconds since 1970: in UTC where `is_utc`, else as the wall clock showed them."""
+
+    values: IntArray
+    is_valid: BoolArray
+    is_utc: BoolArray
+
+    @classmethod
+    def checked(cls, values: IntArray, is_valid: BoolArray, is_utc: BoolArray | bool) -> Self:
+        in_range = (values >= FIRST_INSTANT) & (values < LAST_INSTANT)
+        return cls(values, is_valid & in_range, np.broadcast_to(is_utc, values.shape))
+
+
+def from_timestamps(column: pa.Array) -> Stamps:
+    scale = EPOCH_UNITS[f"epoch_{column.type.unit}"]
+    counts = column.cast(pa.int64()).fill_null(np.iinfo(np.int64).min).to_numpy()
+    is_valid = (counts >= FIRST_INSTANT // scale) & (counts <= LAST_INSTANT // scale)
+    return Stamps.checked(np.where(is_valid, counts, 0) * scale, is_valid, column.type.tz is not None)
+
+
+def from_iso(column: pa.Array) -> Stamps | None:
+    """The quick way, for a column that is ISO 8601 throughout."""
+    has_offset = len(column) > 0 and re.search(r":\d\d.*(Z|[+-]\d\d(:?\d\d)?)$", column[0].as_py())
+    try:
+        return from_timestamps(column.cast(pa.timestamp("ns", "UTC" if has_offset else None)))
+    except pa.ArrowInvalid:
+        return None
+
+
+def from_format(column: pa.Array, time_format: str) -> Stamps:
+    has_offset = "%z" in time_format.lower()
+    texts = pc.utf8_trim_whitespace(column).to_pandas()
+    return from_timestamps(
+        pa.array(pd.to_datetime(texts, format=time_format, errors="coerce", utc=has_offset))
+    )
+
+
+def from_counts(counts: FloatArray, unit: int, origin: int, is_utc: bool, precision: int = 1) -> Stamps:
+    """`counts` units after `origin`, rounded to `precision` nanoseconds."""
+    is_valid = np.abs(counts) < 2**62 / unit
+    whole, part = np.divmod(np.where(is_valid, counts, 0), 1)
+    rounded = np.rint(part * (unit / precision)).astype(np.int64) * precision
+    return Stamps.checked(origin + whole.astype(np.int64) * unit + rounded, is_valid, is_utc)
+
+
+def from_calendar(
+    year: IntArray, month: IntArray, day: IntArray, clock: IntArray
+) -> tuple[IntArray, BoolArray]:
+    """Instants from dates and nanoseconds since midnight, and which of the dates exist."""
+    exists = (year >= 1900) & (year < 2150) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(exists, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
+    first, following = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+    exists &= (day <= following - first) & (clock >= 0) & (clock <= DAY)
+    return (first + np.where(exists, day - 1, 0)) * DAY + clock, exists
+
+
+class SpelledDates:
+    """A column of dates cut into parts, ready to be read in any order of day, month and year."""
+
+    def __init__(self, column: pa.Array) -> None:
+        text = pc.replace_substring_regex(
+            plain_column(column), r"^(\d{4})(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)?", r"\1-\2-\3 \4:\5:\6"
+        )
+        text = pc.replace_substring_regex(text, r":(z?)$", r"\1")
+        self._parts = pc.extract_regex(text, DATE)
+        self.is_date = self._parts.is_valid().to_numpy(zero_copy_only=False)
+        self.a, self.b, self.c = (self._each(name, _date_part) for name in "abc")
+        self.year_first = matches(self._field("a"), r"^\d{4}$")
+        self.month_first = self.a < 0
+        self.month_second = self.b < 0
+        self.is_dotted = matches(self._field("mark"), r"^\.")
+
+    def _field(self, name: str) -> pa.Array:
+        return pc.struct_field(self._parts, name).fill_null("")
+
+    def _each(self, name: str, convert: Callable[[str], int]) -> IntArray:
+        """A part of every date as a number. Parts repeat, so each distinct one is converted once."""
+        encoded = self._field(name).dictionary_encode()
+        return np.array([convert(text) for text in encoded.dictionary.to_pylist()], np.int64)[encoded.indices]
+
+    @property
+    def needs_order(self) -> BoolArray:
+        return self.is_date & ~self.year_first & ~self.month_first & ~self.month_second
+
+    @property
+    def has_clock(self) -> bool:
+        return bool(matches(self._field("hour"), ".").any())
+
+    def read(self, order: str) -> Stamps:
+        """`order` applies to the dates that don't show their own."""
+        a, b, c = np.abs(self.a), np.abs(self.b), self.c
+        shown = [self.year_first & (order != "ydm"), self.month_first, self.month_second & (order != "ymd")]
+        orders = np.select(shown, [0, 2, 1], list(ORDER_FORMATS).index(order))
+        year, month, day = (np.choose(orders, by) for by in ((a, c, c, a), (b, b, a, c), (c, a, b, b)))
+        year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
+        values, exists = from_calendar(year, month, day, self._clock())
+        zone = self._each("zone", lambda name: ZONE_ABBREVIATIONS.get(name, 99) if name else 0)
+        offset = self._each("offset", _offset_minutes)
+        has_offset = matches(self._field("offset"), ".")
+        # An abbreviation that names several zones leaves the time to `timezone`.
+        is_utc = has_offset | (matches(self._field("zone"), ".") & (zone != 99))
+        minutes = np.where(has_offset, offset, np.where(is_utc, zone * 60, 0))
+        return Stamps.checked(values - minutes * 60 * SECOND, self.is_date & exists, is_utc)
+
+    def _clock(self) -> IntArray:
+        hour, minute, second = (
+            self._each(name, lambda t: int(t or 0)) for name in ("hour", "minute", "second")
+        )
+        half = self._each("half", _half_of_day) + self._each("lead", _half_of_day)
+        is_clock = (minute < 60) & (second <= 60) & ((half == 0) | (hour <= 12))
+        hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+        fraction = pc.utf8_rpad(self._field("fraction"), 9, "0").cast(pa.int64()).to_numpy()
+        return np.where(is_clock, ((hour * 60 + minute) * 60 + second) * SECOND + fraction, -1)
+
+
+def _date_part(text: str) -> int:
+    """A number as it stands; a month's name as the negative of its number."""
+    return int(text) if text.isdecimal() else -month_number(text)
+
+
+def _half_of_day(text: str) -> int:
+    return 0 if not text else 1 if text in ("上午", "오전") or text.startswith("a") else 2
+
+
+def _offset_minutes(text: str) -> int:
+    digits = text[1:].replace(":", "")
+    hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
+    return (int(hours or 0) * 60 + int(minutes)) * (-1 if text.startswith("-") else 1)
+
+
+def order_of(time_format: str) -> str | None:
+    """The order of day, month and year in a strptime format, such as 'dmy'."""
+    letters = "".join(re.findall(r"%-?([YydmbB])", time_format)).lower().replace("b", "m")
+    return letters if letters in ORDER_FORMATS else None
+
+
+def possible_orders(columns: Iterable[SpelledDates]) -> list[str]:
+    """The orders that the dates leave open. Reads on only until one is left."""
+    misfits = dict.fromkeys(("dmy", "mdy", "ymd"), 0)
+    days: dict[str, set[int]] = {order: set() for order in misfits}
+    is_dotted = False
+    for dates in columns:
+        unclear = dates.needs_order
+        is_dotted |= bool(dates.is_dotted[unclear].any())
+        for order in misfits:
+            stamps = dates.read(order)
+            misfits[order] += int((unclear & ~stamps.is_valid).sum())
+            days[order].update(np.unique(stamps.values[unclear & stamps.is_valid] // DAY).tolist())
+        if sorted(misfits.values())[1] > min(misfits.values()) + 10:
+            break
+    orders = [order for order, count in misfits.items() if count == min(misfits.values())]
+    if not any(days.values()):
+        return ["dmy"]
+    if is_dotted and "dmy" in orders and "mdy" in orders:
+        orders.remove("mdy")
+    if "ymd" in orders and len(orders) > 1:
+        # Read the wrong way round, a record's days turn into years.
+        spans = {order: max(days[order]) - min(days[order]) for order in orders}
+        shortest = min(span for order, span in spans.items() if order != "ymd")
+        if spans["ymd"] > shortest or (spans["ymd"] == shortest and is_dotted):
+            orders.remove("ymd")
+    return orders

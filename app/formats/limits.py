@@ -1,0 +1,18 @@
+"""How much one file may hold. Formats that can't be streamed get smaller limits."""
+
+from app.formats.errors import FileTooLarge
+
+UNPACKED_BYTES = 16 * 2**30
+JSON_BYTES = 32 * 2**20
+WORKBOOK_BYTES = 32 * 2**20
+WORKBOOK_UNPACKED_BYTES = 256 * 2**20
+WORKBOOK_CELLS = 5_000_000
+LINE_BYTES = 2**20
+COLUMNS = 2_000
+NAME_LENGTH = 200
+ROWS = 200_000_000
+
+
+def enforce(amount: int, limit: int, what: str, remedy: str = "Split it into several files.") -> None:
+    if amount > limit:
+        raise FileTooLarge(f"The file is over the limit of {limit:,} {what}. {remedy}")

@@ -1,0 +1,236 @@
+"""A file of readings as series of times and values.
+
+with open_readings(file, ReadOptions(timezone="Europe/Berlin")) as readings:
+    for series in readings:
+        ...
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+
+from app.arrays import BoolArray, FloatArray, IntArray
+from app.formats import limits
+from app.formats.cells import Kind, kind_of, plain
+from app.formats.clocks import Clock, find_clocks
+from app.formats.containers import open_content
+from app.formats.errors import quoted
+from app.formats.instants import tidy_zone
+from app.formats.long_layout import find_long_layout
+from app.formats.numbers import NumberReader, find_sentinels
+from app.formats.options import ReadOptions, Skipped
+from app.formats.series import Series, WallClock
+from app.formats.table import Batch, Table, as_text
+from app.formats.tdms import TdmsReadings
+from app.formats.vocabulary import RECORD_NAME, SUMMARY_LABEL, TIME_NAME, UNIT, VALUE_NAME
+
+HOLDS_TEXT, IS_EMPTY = "holds text", "has no values"
+
+
+class TableReadings:
+    """Iterate once; `rows`, `units`, `skipped` and `read_as` are complete afterwards."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self._table, self._options = table, options
+        self.read_as = table.read_as
+        self.rows = 0
+        self.units: dict[str, str | None] = {}
+
+        everything = range(len(table.names))
+        self._numbers = NumberReader(table, options, everything)
+        self._clocks = find_clocks(table, options, self._numbers)
+        timed = {column for clock in self._clocks for column in clock.columns}
+        others = [i for i in everything if i not in timed and not self._leave_out(i)]
+        time_columns = self._clocks[0].columns
+        self._long = find_long_layout(table, others, time_columns, options.channel_column, self._numbers)
+        self._content = {
+            i: self._numbers.content(table.sample.columns[i])
+            for i in others
+            if not self._long or i not in self._long.columns
+        }
+        # A long table's value column has no name of its own to give a channel.
+        self._is_value = {i for i in self._content if VALUE_NAME.fullmatch(plain(table.names[i]))}
+        numeric = [i for i, content in self._content.items() if content == "numbers"]
+        self._is_value = self._is_value or set(numeric if len(numeric) == 1 else ())
+        zone = _zone_in_header(table, time_columns) or options.timezone
+        self._wall_clock = WallClock(zone, options.ambiguous_time, table.row_word)
+        self._header_rows = {_spelled(row) for row in table.preamble}
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return self._table.skipped
+
+    def _leave_out(self, column: int) -> bool:
+        name = self._table.names[column]
+        if name in self._options.ignore:
+            self._table.skip("column", "named in `ignore`", name)
+            return True
+        if (
+            RECORD_NAME.fullmatch(plain(name))
+            and self._numbers.content(self._table.sample.columns[column]) == "numbers"
+        ):
+            cells = [str(cell).strip() for cell in self._table.sample.columns[column].to_pylist()]
+            counted = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.0+)?", cell)]
+            if len(counted) * 2 > len(cells) and len(set(counted)) * 1.5 > len(counted):
+                self._table.skip("column", "numbers the records", name)
+                return True
+        return False
+
+    def __iter__(self) -> Iterator[Series]:
+        hinted = [i for i, content in self._content.items() if content != "text"]
+        for batch in self._table.batches(self._numbers.hints(hinted)):
+            most = 0
+            for clock in self._clocks:
+                stamps = clock.read(batch)
+                rows = batch
+                times, is_utc = stamps.values, stamps.is_utc
+                if not stamps.is_valid.all():
+                    self._account_for_untimed(batch, ~stamps.is_valid, clock)
+                    rows = batch.where(stamps.is_valid)
+                    times, is_utc = times[stamps.is_valid], is_utc[stamps.is_valid]
+                most = max(most, len(times))
+                if len(times):
+                    yield from self._series(rows, times, is_utc, clock)
+            self.rows += most
+            limits.enforce(self.rows, limits.ROWS, "rows")
+        yield from self._wall_clock.finish()
+        self._describe()
+
+    def _columns_of(self, clock: Clock) -> list[int]:
+        if len(self._clocks) == 1:
+            return list(self._content)
+        starts = [other.columns[0] for other in self._clocks]
+        return [
+            i for i in self._content if max((s for s in starts if s < i), default=starts[0]) in clock.columns
+        ]
+
+    def _series(self, batch: Batch, times: IntArray, is_utc: BoolArray, clock: Clock) -> Iterator[Series]:
+        table = self._table
+        columns = [i for i in self._columns_of(clock) if self._holds_numbers(batch, i)]
+        values = {i: self._numbers.read(i, batch.columns[i], batch.lines) for i in columns}
+        groups: Iterable[tuple[str, str | None, IntArray | slice]] = [("", None, slice(None))]
+        if self._long and values:
+            groups = self._long.sensors(batch, np.any([~np.isnan(v) for v in values.values()], axis=0))
+        for sensor, unit, rows in groups:
+            channels = {}
+            for i, column in values.items():
+                name = sensor if sensor and i in self._is_value else f"{sensor} {table.names[i]}".strip()
+                if name not in self.units:
+                    self.units[name] = unit or table.units.get(i) or _unit_in_name(table.names[i])
+                channels[name] = self._without_sentinels(name, column[rows], batch.lines[rows])
+            limits.enforce(len(self.units), limits.COLUMNS, "channels")
+            series = Series(times[rows], channels)
+            yield self._wall_clock.to_utc(series, is_utc[rows], batch.lines[rows], (clock.columns, sensor))
+
+    def _holds_numbers(self, batch: Batch, column: int) -> bool:
+        before = self._content[column]
+        if before == "numbers":
+            return True
+        content = self._numbers.content(batch.columns[column])
+        if before == "text" and content == "numbers" and not self._options.skip_invalid:
+            # Words at the top and numbers below: reading the top as numbers names the first word.
+            self._numbers.read(column, self._table.sample.columns[column], self._table.sample.lines)
+        if content != "empty":
+            self._content[column] = content
+        return content == "numbers"
+
+    def _without_sentinels(self, name: str, values: FloatArray, lines: IntArray) -> FloatArray:
+        coded = None if self._options.keep_sentinels else find_sentinels(values)
+        if coded is None:
+            return values
+        first = int(coded.argmax())
+        reason = f"{values[first]:.7g} is a logger's code for no reading (keep_sentinels=true stores it)"
+        self._table.skip("values", reason, name, int(coded.sum()), int(lines[first]))
+        return np.where(coded, np.nan, values)
+
+    def _account_for_untimed(self, batch: Batch, untimed: BoolArray, clock: Clock) -> None:
+        """Rows without a time may be blank, notes, headers or summaries. Any other is a fault."""
+        table, columns = self._table, self._columns_of(clock)
+        last_timed = max(np.flatnonzero(~untimed), default=-1)
+        rows = np.flatnonzero(untimed)
+        texts = [batch.columns[i].take(rows).to_pylist() for i in range(len(batch.columns))]
+        for position, index in enumerate(rows):
+            row, line = [as_text(cells[position]).strip() for cells in texts], int(batch.lines[index])
+            stamp = " ".join(row[i] for i in clock.columns).strip()
+            kinds = [kind_of(row[i]) for i in columns if row[i]]
+            is_set_apart = index > last_timed and (untimed[index - 1] if index else self.rows > 0)
+            if kind_of(stamp) == "empty" and set(kinds) <= {"empty"}:
+                continue
+            if _spelled(row) in self._header_rows:
+                reason = "the header again"
+            elif any(SUMMARY_LABEL.search(plain(cell)) for cell in row) and kind_of(stamp) != "date":
+                reason = "a summary"
+            elif "number" not in kinds and not _is_another_header(stamp, kinds) and kind_of(stamp) != "date":
+                reason = "a note"
+            elif is_set_apart and not re.search(r"\d", stamp):
+                reason = "below the table, without a time"
+            elif self._options.skip_invalid:
+                reason = "no readable time"
+            elif _is_another_header(stamp, kinds):
+                raise table.fault(
+                    line, clock.columns[0], "a header with other columns starts here. Split the file."
+                )
+            else:
+                cause = f"{quoted(stamp)} is not a time" if stamp else "the row has values but no time"
+                raise table.fault(
+                    line,
+                    next(iter(clock.columns), 0),
+                    f"{cause}. Mend it, pass `time_format` (such as %d/%m/%Y %H:%M), or pass "
+                    "skip_invalid=true.",
+                    "time_format",
+                )
+            table.skip("rows", reason, line=line)
+
+    def _describe(self) -> None:
+        table, clock = self._table, self._clocks[0]
+        for column, content in self._content.items():
+            if content == "text":
+                table.skip("column", HOLDS_TEXT, table.names[column])
+            elif content == "empty" and not re.fullmatch(r"column \d+", table.names[column]):
+                table.skip("column", IS_EMPTY, table.names[column])
+        if clock.format:
+            self.read_as.time_column = ",".join(table.names[i] for each in self._clocks for i in each.columns)
+        self.read_as.time_format = clock.format
+        self.read_as.timezone = self._wall_clock.name if self._wall_clock.was_used else None
+        if self._long:
+            self.read_as.layout = "long"
+            self.read_as.channel_column = ",".join(table.names[i] for i in self._long.keys)
+
+
+def _spelled(row: list[str]) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in row if cell.strip())
+
+
+def _is_another_header(stamp: str, kinds: list[Kind]) -> bool:
+    return "text" in kinds and "number" not in kinds and bool(TIME_NAME.fullmatch(plain(stamp)))
+
+
+def _unit_in_name(name: str) -> str | None:
+    for found in re.finditer(r"\[([^\]]+)\]|, ([^(]+?)(?= \(|$)|\(([^)]+)\)", name):
+        unit = found[found.lastindex or 0].strip()
+        if unit != "-" and (UNIT.fullmatch(plain(unit)) or (found[1] and not unit.isdigit())):
+            return unit
+    return None
+
+
+def _zone_in_header(table: Table, time_columns: tuple[int, ...]) -> str | None:
+    header = " ".join(f"{table.names[i]} {table.units.get(i, '')}" for i in time_columns)
+    found = re.search(
+        r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z])\s*([+-]\s*(?:0?\d|1[0-4])(?::?[0-5]\d)?(?!\d))?", header
+    )
+    return None if found is None else tidy_zone(found[1] or "UTC")
+
+
+Readings = TableReadings | TdmsReadings
+
+
+@contextmanager
+def open_readings(file: IO[bytes], options: ReadOptions) -> Iterator[Readings]:
+    with open_content(file, options) as content:
+        if content.kind == "tdms":
+            yield TdmsReadings(content.file, options, content.packed_in)
+        else:
+            yield TableReadings(content.table(options), options)

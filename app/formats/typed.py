@@ -1,0 +1,131 @@
+"""Formats whose cells have types of their own: Parquet and JSON."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from app.formats import limits
+from app.formats.delimited import decode
+from app.formats.errors import UnreadableFile, quoted
+from app.formats.layout import NO_ROWS
+from app.formats.options import FileSettings, ReadAs
+from app.formats.table import SAMPLE_ROWS, Batch, Table, as_text
+
+_SHAPES = 'Send an array of objects like {"time": "2024-03-01T12:00Z", "T1": 4.5}, or {"columns": {…}}.'
+
+
+def read_parquet(file: IO[bytes]) -> Table:
+    def read(rows: int) -> Iterator[Batch]:
+        line = 1
+        try:
+            source = parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            limits.enforce(source.metadata.num_rows, limits.ROWS, "rows")
+            names[:] = source.schema_arrow.names
+            for batch in source.iter_batches(max(rows // max(len(names), 1), SAMPLE_ROWS), use_threads=False):
+                columns = [_simple(column) for column in batch.columns]
+                yield Batch(columns, np.arange(line, line + batch.num_rows))
+                line += batch.num_rows
+        except (pa.ArrowException, OSError) as error:
+            raise UnreadableFile(
+                f"The Parquet file is damaged or cut off ({error}). Export it again."
+            ) from None
+
+    names: list[str] = []
+    sample = next(read(0), None)
+    if sample is None:
+        raise UnreadableFile(NO_ROWS)
+    return Table(list(names), sample, lambda _hints: read(2**20), ReadAs(format="parquet"), row_word="Row")
+
+
+def _simple(column: pa.Array) -> pa.Array:
+    """A column of numbers, timestamps or text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_timestamp(kind):
+        return column
+    if pa.types.is_decimal(kind):
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return column.cast(pa.string()).fill_null("")
+    return pa.array([as_text(cell) for cell in column.to_pylist()], pa.string())
+
+
+def read_json(file: IO[bytes], settings: FileSettings) -> Table:
+    limits.enforce(file.seek(0, 2), limits.JSON_BYTES, "bytes of JSON", "Send it as CSV or Parquet.")
+    return table_from_json(_parse_json("".join(decode(file, settings.encoding)[0])))
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        fault = error
+    # Python writes NaN for a missing value, and loggers write one object a line; orjson takes neither.
+    try:
+        if text.lstrip().startswith("{") and fault.msg.startswith("unexpected content after"):
+            return [json.loads(line) for line in text.splitlines() if line.strip()]
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise UnreadableFile(
+            f"Line {fault.lineno}, column {fault.colno}: not valid JSON ({fault.msg})."
+        ) from None
+
+
+def table_from_json(document: Any) -> Table:
+    columns = _json_columns(document)
+    lengths = {len(cells) for cells in columns.values()}
+    if len(lengths) > 1:
+        counts = ", ".join(f"{quoted(name)} has {len(cells)}" for name, cells in list(columns.items())[:10])
+        raise UnreadableFile(f"The columns differ in length: {counts}. Use null for a missing value.")
+    if not any(lengths):
+        raise UnreadableFile(f"The JSON has no rows of data. {_SHAPES}")
+    try:
+        arrays = [_json_array(name, cells) for name, cells in columns.items()]
+        "".join(columns).encode()
+    except UnicodeEncodeError:
+        raise UnreadableFile("The JSON holds half of a surrogate pair, which is not text.") from None
+    batch = Batch(arrays, np.arange(1, lengths.pop() + 1))
+    sample = Batch([array[:SAMPLE_ROWS] for array in arrays], batch.lines[:SAMPLE_ROWS])
+    return Table(list(columns), sample, lambda _hints: iter([batch]), ReadAs(format="json"), row_word="Row")
+
+
+def _json_columns(document: Any) -> dict[str, list[Any]]:
+    if isinstance(document, dict):
+        if isinstance(document.get("columns"), dict):
+            document = document["columns"]
+        elif isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+            raise UnreadableFile(f"Names and rows are given apart. {_SHAPES}")
+        lists = [value for value in document.values() if isinstance(value, list)]
+        if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):
+            document = lists[0]
+        elif len(lists) == len(document):
+            return document
+        else:
+            document = [document]
+    if not isinstance(document, list) or not all(isinstance(row, dict) for row in document):
+        raise UnreadableFile(f"The JSON is not a table. {_SHAPES}")
+    names = dict.fromkeys(name for row in document for name in row)
+    limits.enforce(len(names), limits.COLUMNS, "columns")
+    limits.enforce(len(names) * len(document), limits.JSON_BYTES, "cells of JSON")
+    return {name: [row.get(name) for row in document] for name in names}
+
+
+def _json_array(name: str, cells: list[Any]) -> pa.Array:
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds & {list, dict}:
+        row = next(i for i, cell in enumerate(cells, start=1) if isinstance(cell, list | dict))
+        raise UnreadableFile(
+            f"Row {row}, column {quoted(name)}: a cell can't be an array or object. {_SHAPES}"
+        )
+    if kinds <= {int, float}:
+        try:
+            return pa.array(cells, pa.int64() if kinds == {int} else pa.float64())
+        except (OverflowError, pa.ArrowInvalid):
+            pass
+    return pa.array([as_text(cell) for cell in cells], pa.string())

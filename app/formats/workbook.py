@@ -1,0 +1,102 @@
+"""Excel workbooks, old and new."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+
+from app.formats import limits
+from app.formats.cells import kind_of
+from app.formats.errors import UnreadableFile, quoted
+from app.formats.layout import NO_ROWS, find_layout
+from app.formats.options import FileSettings, ReadAs
+from app.formats.table import SAMPLE_ROWS, Batch, Hints, Table, as_text
+
+_SAVE_AS_CSV = "Save the sheet as CSV, which has no such limit."
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]{1,3})(\d+)["'][^>]*(?<!/)>""")
+
+
+def check_extent(archive: zipfile.ZipFile) -> None:
+    """Refuse a sheet before it is loaded: one stray cell far out makes the whole rectangle take memory."""
+    unpacked = sum(member.file_size for member in archive.infolist())
+    limits.enforce(unpacked, limits.WORKBOOK_UNPACKED_BYTES, "unpacked bytes in a workbook", _SAVE_AS_CSV)
+    for name in archive.namelist():
+        if not name.endswith(".xml"):
+            continue
+        rows = columns = 0
+        with archive.open(name) as member:
+            tail = b""
+            while piece := member.read(2**22):
+                if cells := _FILLED_CELL.findall(tail + piece):
+                    letters, numbers = map(set, zip(*cells, strict=True))
+                    rows = max(rows, *map(int, numbers))
+                    columns = max(columns, *map(_column_number, letters))
+                tail = piece[-256:]
+        remedy = (
+            f"A sheet reaches row {rows:,} and column {columns:,}. Delete stray cells, or save it as CSV."
+        )
+        limits.enforce(rows * columns, limits.WORKBOOK_CELLS, "cells in a sheet", remedy)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def read_workbook(file: IO[bytes], settings: FileSettings) -> Table:
+    limits.enforce(file.seek(0, 2), limits.WORKBOOK_BYTES, "bytes in a workbook", _SAVE_AS_CSV)
+    file.seek(0)
+    try:
+        sheet, others = _choose_sheet(CalamineWorkbook.from_filelike(file), settings.sheet)
+    except CalamineError as error:
+        raise UnreadableFile(f"The workbook can't be opened ({error}). Save it again, unprotected.") from None
+    rows = list(islice(_rows(sheet), SAMPLE_ROWS))
+    lines = list(range(1, len(rows) + 1))
+    layout = find_layout(rows, lines, settings.header_line)
+    read_as = ReadAs(format="workbook", sheet=sheet.name)
+    layout.describe(read_as, lines)
+    first = layout.first_data_row
+    width = max(len(layout.names), *map(len, rows))
+
+    def batches(_hints: Hints) -> Iterator[Batch]:
+        remaining, line = islice(_rows(sheet), first, None), first + 1
+        while some := list(islice(remaining, 2**18 // width + 1)):
+            yield Batch.of_text(some, range(line, line + len(some)), width)
+            line += len(some)
+
+    names = layout.names + [""] * (width - len(layout.names))
+    sample = Batch.of_text(rows[first:], lines[first:], width)
+    table = Table(names, sample, batches, read_as, layout.units, rows[:first], row_word="Row")
+    for name in others:
+        table.skip("sheet", "not the sheet that was read", name)
+    return table
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    return ([as_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.start else ()))
+
+
+def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+    names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is not None and wanted not in names:
+        raise UnreadableFile(
+            f"There is no sheet {quoted(wanted)}. The sheets are {', '.join(map(quoted, names))}."
+        )
+    best, sizes = None, {}
+    for name in names if wanted is None else [wanted]:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        kinds = ([kind_of(cell) for cell in row] for row in islice(_rows(sheet), 100))
+        sizes[name] = sum(row.count("number") + row.count("date") > 1 for row in kinds)
+        if best is None or sizes[name] > sizes[best.name]:
+            best = sheet
+    if best is None or best.start is None:
+        raise UnreadableFile(NO_ROWS)
+    tables = [name for name, size in sizes.items() if size and size * 4 >= sizes[best.name]]
+    if len(tables) > 1:
+        raise UnreadableFile(
+            f"Several sheets hold tables: {', '.join(map(quoted, tables))}. Upload each with `sheet`.",
+            "sheet",
+        )
+    return best, [name for name in names if name != best.name]

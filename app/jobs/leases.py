@@ -1,0 +1,109 @@
+"""A job's life as workers see it. Only the holder of its lease can change a running job."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from app.core.database import Database, Json, now
+from app.jobs import service as jobs
+from app.jobs.tables import Job
+from app.settings import Settings
+
+# What a job's work leaves to be done in the transaction that ends it. Returns the job's result.
+Commit = Callable[[Session], Json]
+
+
+@dataclass(frozen=True)
+class Lease:
+    database: Database
+    job_id: int
+    token: str
+
+    def held_job(self, session: Session) -> Job | None:
+        mine = select(Job).where(Job.id == self.job_id, Job.lease_token == self.token)
+        return session.scalar(mine.with_for_update())
+
+    def renew(self, seconds: float) -> bool:
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                job.lease_until = now() + timedelta(seconds=seconds)
+            return job is not None
+
+    def report(self, progress: float, stage: str) -> None:
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                job.progress, job.stage = max(job.progress, round(progress, 3)), stage
+
+    def succeed(self, commit: Commit) -> None:
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                job.result, job.progress = commit(session), 1
+                jobs.end(session, job, "succeeded")
+
+    def fail(self, error: str) -> None:
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                jobs.end(session, job, "failed", error)
+
+    def retry(self, cause: str, max_attempts: int) -> None:
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                _retry(session, job, cause, max_attempts)
+
+    def give_back(self) -> None:
+        """Return the job for a reason that isn't its fault, so the attempt doesn't count."""
+        with self.database.write() as session:
+            if job := self.held_job(session):
+                job.attempts -= 1
+                _queue_again(session, job, "its worker shut down")
+
+
+def claim(database: Database, job_id: int, seconds: float) -> Lease | None:
+    with database.write() as session:
+        job = session.scalar(select(Job).where(Job.id == job_id, Job.status == "queued").with_for_update())
+        if job is None:
+            return None
+        job.status, job.stage, job.started_at = "running", "starting", now()
+        job.attempts += 1
+        job.lease_token = token = secrets.token_hex(16)
+        job.lease_until = now() + timedelta(seconds=seconds)
+        jobs.announce(session, job)
+    return Lease(database, job_id, token)
+
+
+def sweep(database: Database, settings: Settings) -> list[int]:
+    """Take back jobs whose lease ran out. Returns the ids to hand out, which may have been lost before."""
+    expired = select(Job).where(Job.status == "running", Job.lease_until < now())
+    long_ago = now() - timedelta(seconds=settings.lease_seconds / 2)
+    # Only the head of the queue is repeated, or a long queue would fill the broker with copies.
+    head = select(Job.id).where(Job.status == "queued").order_by(Job.id).limit(32)
+    lost = (Job.handed_out_at < long_ago) & Job.id.in_(head)
+    waiting = select(Job).where(Job.status == "queued", or_(Job.handed_out_at.is_(None), lost))
+    with database.read() as session:
+        if not session.scalar(select(expired.exists() | waiting.exists())):
+            return []
+    with database.write() as session:
+        for job in session.scalars(expired.with_for_update(skip_locked=True)).all():
+            _retry(session, job, "its worker stopped answering", settings.max_attempts)
+        due = session.scalars(waiting.order_by(Job.id).with_for_update(skip_locked=True)).all()
+        for job in due:
+            job.handed_out_at = now()
+        return [job.id for job in due]
+
+
+def _retry(session: Session, job: Job, cause: str, max_attempts: int) -> None:
+    if job.attempts >= max_attempts:
+        jobs.end(session, job, "failed", f"Gave up after {job.attempts} attempts; in the last, {cause}.")
+    else:
+        _queue_again(session, job, cause)
+
+
+def _queue_again(session: Session, job: Job, cause: str) -> None:
+    job.status, job.progress, job.stage = "queued", 0, f"waiting to start again: {cause}"
+    job.lease_token = job.lease_until = job.handed_out_at = None
+    session.info["job_queued"] = True
+    jobs.announce(session, job)

@@ -1,0 +1,56 @@
+"""A job's life as its owner sees it: queued, looked at, ended."""
+
+from sqlalchemy.orm import Session
+
+from app.access.service import Caller
+from app.core import changes
+from app.core.database import Json, now
+from app.core.errors import Conflict, NotFound
+from app.jobs.schemas import JobStatus
+from app.jobs.tables import Job
+
+UNFINISHED = ("queued", "running")
+
+
+def enqueue(session: Session, kind: str, bridge: str | None, payload: Json) -> Job:
+    job = Job(kind=kind, bridge=bridge, payload=payload)
+    session.add(job)
+    session.flush()
+    session.info["job_queued"] = True
+    announce(session, job)
+    return job
+
+
+def get_job(session: Session, job_id: int, caller: Caller, lock: bool = False) -> Job:
+    job = session.get(Job, job_id, with_for_update=lock or None)
+    if job is None or not caller.sees(job.bridge):
+        raise NotFound(f"There is no job {job_id}. GET /v1/jobs lists them.")
+    return job
+
+
+def cancel(session: Session, job_id: int, caller: Caller) -> Job:
+    job = get_job(session, job_id, caller, lock=True)
+    if job.status in UNFINISHED:
+        end(session, job, "cancelled")
+    elif job.status != "cancelled":
+        raise Conflict(f"Job {job_id} has already {job.status}, so there is nothing to cancel.")
+    return job
+
+
+def end(session: Session, job: Job, status: JobStatus, error: str | None = None) -> None:
+    job.status = job.stage = status
+    job.error, job.finished_at = error, now()
+    job.lease_token = job.lease_until = None
+    announce(session, job)
+
+
+def announce(session: Session, job: Job) -> None:
+    changes.record(
+        session,
+        f"job.{job.status}",
+        job.bridge,
+        job=job.id,
+        kind=job.kind,
+        result=job.result,
+        error=job.error,
+    )

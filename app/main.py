@@ -1,0 +1,61 @@
+"""The HTTP application."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.access import routes as access
+from app.access.guards import Authenticate
+from app.bridges import routes as bridges
+from app.core import problems
+from app.core.bodies import LimitBodies
+from app.core.database import Database
+from app.core.http import KeepEscapedSlashes, refuse_unknown_parameters
+from app.integrations import routes as integrations
+from app.jobs import health
+from app.jobs import routes as jobs
+from app.readings import routes as readings
+from app.registry import prediction_routes as predictions
+from app.registry import routes as registry
+from app.registry.loading import LoadedVersions
+from app.settings import Settings
+
+_DESCRIPTION = """Create a bridge, upload a logger's file, train a model, and ask it for control values
+and flags. Press **Authorize** and enter an API key first."""
+
+
+def create_app(settings: Settings, database: Database, lifespan: Any = None) -> FastAPI:
+    app = FastAPIOffline(
+        title="Spanwatch",
+        version=version("spanwatch"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        # The explorer would otherwise send the document's address to an outside validator.
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.settings, app.state.database, app.state.versions = settings, database, LoadedVersions()
+
+    refusal = {"content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}}}
+    failures: dict[int | str, dict[str, Any]] = {
+        "4XX": refusal | {"description": "Refused; `detail` says why"},
+        "5XX": refusal | {"description": "Unavailable; try again after `Retry-After`"},
+    }
+    for feature in (bridges, readings, registry, predictions, jobs, integrations, access):
+        app.include_router(
+            feature.router,
+            prefix="/v1",
+            dependencies=[Depends(refuse_unknown_parameters)],
+            responses=failures,
+        )
+    app.include_router(health.router, responses={"5XX": failures["5XX"]})
+
+    for failure in (*problems.EXPECTED, Exception):
+        app.add_exception_handler(failure, problems.answer_with_problem)
+    app.add_middleware(LimitBodies, settings=settings)
+    app.add_middleware(Authenticate, database=database, settings=settings)
+    app.add_middleware(KeepEscapedSlashes)
+    return app

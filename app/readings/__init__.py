@@ -1,0 +1,1 @@
+"""Channels, datasets and the column-block store."""

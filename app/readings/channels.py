@@ -1,0 +1,116 @@
+"""What is known about a bridge's channels, beside their values."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select, delete, select
+from sqlalchemy.orm import Session
+
+from app.core.errors import Invalid
+from app.core.times import DAY, to_datetime
+from app.readings import store
+from app.readings.schemas import ChannelOut, ChannelPatch
+from app.readings.store import Stored
+from app.readings.tables import Channel
+
+
+def of_bridge(bridge: str) -> Select[Channel]:
+    return select(Channel).where(Channel.bridge == bridge)
+
+
+def all_channels(session: Session, bridge: str) -> dict[str, Channel]:
+    rows = session.scalars(of_bridge(bridge).order_by(Channel.id))
+    return {channel.name: channel for channel in rows}
+
+
+def match(known: Iterable[str], wanted: Iterable[str], field: str) -> list[str]:
+    """The channels that names or patterns such as T* stand for. An exact name wins over a pattern."""
+    names, found = list(known), []
+    for pattern in wanted:
+        matching = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        if not matching:
+            raise unknown_channel(pattern, names, field)
+        found += matching
+    return list(dict.fromkeys(found))
+
+
+def unknown_channel(name: str, known: list[str], field: str) -> Invalid:
+    if not known:
+        return Invalid(
+            f"`{field}`: there is no channel '{name}'. This bridge has no readings; upload some first."
+        )
+    alike = get_close_matches(name, known, n=5) or known[:20]
+    listed = ", ".join(f"'{other}'" for other in alike)
+    return Invalid(
+        f"`{field}`: there is no channel '{name}'. Use one that this bridge has, such as {listed}."
+    )
+
+
+def stated_ranges(session: Session, bridge: str) -> dict[str, Any]:
+    query = select(Channel.name, Channel.valid_range).where(
+        Channel.bridge == bridge, Channel.valid_range.is_not(None)
+    )
+    return {name: limits for name, limits in session.connection().execute(query)}  # noqa: C416
+
+
+def valid_range(limits: Mapping[str, Any] | None) -> tuple[float, float]:
+    low, high = (limits or {}).get("low"), (limits or {}).get("high")
+    return -np.inf if low is None else low, np.inf if high is None else high
+
+
+def register(session: Session, bridge: str, units: Mapping[str, str | None]) -> None:
+    """Add the channels that are new. The caller holds the bridge's lock."""
+    known = all_channels(session, bridge)
+    for name, unit in units.items():
+        if name not in known:
+            session.add(Channel(bridge=bridge, name=name, unit=unit))
+        elif known[name].unit is None and unit:
+            known[name].unit = unit
+
+
+def forget_empty(session: Session, bridge: str) -> None:
+    with_values = list(store.spans(session, bridge))
+    unused = Channel.name.not_in(with_values) & ~Channel.is_described
+    session.execute(delete(Channel).where(Channel.bridge == bridge, unused))
+
+
+def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Channel]:
+    known = all_channels(session, bridge)
+    for change in patches:
+        if change.name not in known:
+            raise unknown_channel(change.name, list(known), "name")
+        for field, value in change.model_dump(exclude_unset=True).items():
+            setattr(known[change.name], field, value)
+        known[change.name].is_described = True
+    return [known[change.name] for change in patches]
+
+
+def describe(session: Session, bridge: str, channels: list[Channel]) -> list[ChannelOut]:
+    names, spans = [channel.name for channel in channels], store.spans(session, bridge)
+    newest = max((end for _, end in spans.values()), default=0)
+    everything = Stored.of(session, bridge, names, None, None)
+    last_day = Stored.of(session, bridge, names, newest - DAY, None)
+    described = []
+    for channel in channels:
+        out = ChannelOut.model_validate(channel)
+        if channel.name in spans:
+            start, end = spans[channel.name]
+            out.count, out.start, out.end = (
+                everything.count(channel.name)[0],
+                to_datetime(start),
+                to_datetime(end - 1),
+            )
+            totals, (low, high) = last_day.totals(channel.name, DAY), valid_range(channel.valid_range)
+            if not len(totals):
+                out.health = "silent"
+            elif totals["min"].min() < low or totals["max"].max() > high:
+                out.health = "out_of_range"
+            elif totals["min"].min() == totals["max"].max() and totals["count"].sum() >= 12:
+                out.health = "stuck"
+            else:
+                out.health = "ok"
+        described.append(out)
+    return described

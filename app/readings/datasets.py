@@ -1,0 +1,90 @@
+"""Datasets once they are written: finding, undoing and clearing them away."""
+
+from datetime import timedelta
+
+from sqlalchemy import Select, delete, select, update
+from sqlalchemy.orm import Session
+
+from app.bridges.service import lock_bridge
+from app.bridges.tables import Bridge
+from app.core import changes
+from app.core.database import Database, now
+from app.core.errors import NotFound
+from app.core.times import to_datetime
+from app.readings import channels, merging
+from app.readings.schemas import DatasetOut, Written
+from app.readings.tables import Block, Dataset, Touch
+
+ABANDONED_AFTER = timedelta(hours=1)
+TOUCHES_KEPT = timedelta(days=30)
+
+
+def published(bridge: str, kind: str | None = None) -> Select[Dataset]:
+    query = select(Dataset).where(Dataset.bridge == bridge, Dataset.state == "published")
+    return query.where(Dataset.kind == kind) if kind else query
+
+
+def get_dataset(session: Session, bridge: str, dataset_id: int) -> Dataset:
+    dataset = session.scalar(published(bridge).where(Dataset.id == dataset_id))
+    if dataset is None:
+        raise NotFound(f"Bridge '{bridge}' has no dataset {dataset_id}. GET its /datasets lists them.")
+    return dataset
+
+
+def describe(dataset: Dataset) -> DatasetOut:
+    columns = {
+        name: getattr(dataset, name) for name in ("id", "kind", "filename", "rows", "start", "created_at")
+    }
+    return DatasetOut.model_validate(columns | {"end": dataset.end - 1} | dataset.report)
+
+
+def record_write(session: Session, bridge: Bridge, written: Written, start: int, end: int) -> None:
+    channels.register(session, bridge.id, {channel.name: channel.unit for channel in written.channels})
+    touch(session, bridge, start, end)
+    if bridge.revision % merging.MERGE_EVERY == 0:
+        merging.merge_open_blocks(session, bridge.id)
+
+
+def touch(session: Session, bridge: Bridge, start: int, end: int) -> None:
+    """Note that a locked bridge's readings changed in a range."""
+    bridge.revision += 1
+    session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end))
+
+
+def announce(session: Session, change: str, dataset: Dataset) -> None:
+    start, end = to_datetime(dataset.start), to_datetime(dataset.end - 1)
+    changes.record(session, change, dataset.bridge, dataset=dataset.id, start=start, end=end)
+
+
+def undo(session: Session, bridge_id: str, dataset_id: int) -> None:
+    bridge = lock_bridge(session, bridge_id)
+    dataset = get_dataset(session, bridge_id, dataset_id)
+    dataset.state = "deleted"
+    merging.withdraw(session, dataset)
+    channels.forget_empty(session, bridge_id)
+    touch(session, bridge, dataset.start, dataset.end)
+    announce(session, "dataset.deleted", dataset)
+
+
+def purge(database: Database, dataset_id: int) -> None:
+    """Free the space of a dataset that isn't published, in short transactions."""
+    unpublished = (Dataset.id == dataset_id) & (Dataset.state != "published")
+    some_blocks = select(Block.id).where(Block.dataset_id == dataset_id).limit(500)
+    while True:
+        with database.write() as session:
+            connection = session.connection()
+            if not connection.execute(update(Dataset).where(unpublished).values(state="deleted")).rowcount:
+                return
+            if not connection.execute(delete(Block).where(Block.id.in_(some_blocks))).rowcount:
+                connection.execute(delete(Dataset).where(unpublished))
+                return
+
+
+def sweep(database: Database) -> None:
+    """Clear away what a killed process left half written or half deleted."""
+    stalled = (Dataset.state == "hidden") & (Dataset.written_at < now() - ABANDONED_AFTER)
+    with database.write() as session:
+        session.execute(delete(Touch).where(Touch.at < now() - TOUCHES_KEPT))
+        leftovers = session.scalars(select(Dataset.id).where(stalled | (Dataset.state == "deleted"))).all()
+    for dataset_id in leftovers:
+        purge(database, dataset_id)

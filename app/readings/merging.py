@@ -1,0 +1,77 @@
+"""Merging small blocks, and taking a dataset back out of merged ones. Callers hold the bridge's lock."""
+
+import numpy as np
+from sqlalchemy import delete, insert, select, true
+from sqlalchemy.orm import Session
+
+from app.core.database import Json
+from app.readings import codec
+from app.readings.codec import Decoded
+from app.readings.store import BLOCK_INFO, IS_VISIBLE, BlockInfo, by_channel, fetch
+from app.readings.tables import Block, Dataset
+from app.readings.writer import block_row
+
+MERGE_EVERY = 16
+
+
+def merge_open_blocks(session: Session, bridge: str) -> None:
+    open_blocks = BLOCK_INFO.where(Block.bridge == bridge, Block.is_open == true(), IS_VISIBLE)
+    for channel, blocks in by_channel(session.execute(open_blocks)).items():
+        if len(blocks) < 4:
+            continue
+        merged = _join(blocks, fetch(session, blocks))
+        # A block that spanned a full one would cost that one the use of its summary.
+        between = select(Block.start).where(
+            Block.bridge == bridge,
+            Block.channel == channel,
+            Block.end > blocks[0].start,
+            Block.start < int(merged.times[-1]),
+            Block.is_open != true(),
+        )
+        cuts = np.unique(merged.times.searchsorted(session.scalars(between).all()))
+        parts = [rows for rows in np.split(np.arange(len(merged.times)), cuts) if len(rows)]
+        rows = [block_row(channel, _take(merged, part)) for part in parts]
+        _replace(session, bridge, blocks, [*(row | {"is_open": False} for row in rows[:-1]), rows[-1]])
+
+
+def withdraw(session: Session, dataset: Dataset) -> None:
+    holders = BLOCK_INFO.where(
+        Block.bridge == dataset.bridge,
+        Block.dataset_id.is_(None),
+        Block.end > dataset.start,
+        Block.start < dataset.end,
+    )
+    for channel, blocks in by_channel(session.execute(holders)).items():
+        for block in blocks:
+            decoded = codec.decode(fetch(session, [block])[block.id])
+            others = np.flatnonzero(decoded.datasets != dataset.id)
+            if len(others) < len(decoded.times):
+                kept = [block_row(channel, _take(decoded, others))] if len(others) else []
+                _replace(session, dataset.bridge, [block], kept)
+
+
+def _join(blocks: list[BlockInfo], data: dict[int, bytes]) -> Decoded:
+    """All values in time order. Covered ones stay, since deleting the later dataset brings them back."""
+    parts = []
+    for block in sorted(blocks):
+        decoded = codec.decode(data[block.id])
+        if decoded.revisions is None:
+            origin = (np.full(len(decoded.times), value) for value in (block.revision, block.dataset_id))
+            decoded = Decoded(decoded.times, decoded.values, *origin)
+        parts.append(decoded)
+    times, values, revisions, datasets = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((revisions, times))
+    # Within one dataset, though, a covered value can never come back.
+    covered = np.append((np.diff(times[order]) == 0) & (np.diff(datasets[order]) == 0), False)
+    return _take(Decoded(times, values, revisions, datasets), order[~covered])
+
+
+def _take(block: Decoded, rows: np.ndarray) -> Decoded:
+    return Decoded._make(None if column is None else column[rows] for column in block)
+
+
+def _replace(session: Session, bridge: str, old: list[BlockInfo], new: list[Json]) -> None:
+    connection = session.connection()
+    connection.execute(delete(Block).where(Block.id.in_([block.id for block in old])))
+    if new:
+        connection.execute(insert(Block), [row | {"bridge": bridge} for row in new])

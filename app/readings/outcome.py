@@ -1,0 +1,53 @@
+"""What a write holds, and what it changes."""
+
+import numpy as np
+
+from app.formats.errors import UnreadableFile, quoted
+from app.formats.options import ReadOptions, Skipped
+from app.formats.readings import Readings
+from app.readings.schemas import ChannelCount, Written
+from app.readings.store import Stored
+from app.readings.writer import BlockCutter
+
+
+def summarise(own: Stored, readings: Readings, cutter: BlockCutter, options: ReadOptions) -> Written:
+    if not cutter.offered:
+        left_out = "; ".join(f"{s.name or s.what}: {s.reason}" for s in readings.skipped[:5])
+        raise UnreadableFile(
+            f"There are no rows with a time and a number to store ({left_out or 'all are empty'})."
+        )
+    if "time" in cutter.offered:
+        raise UnreadableFile("A channel can't be called 'time'. Name it in `time_column` or in `ignore`.")
+    channels, skipped = [], readings.skipped
+    for name, unit in readings.units.items():
+        count, overruled = own.count(name)
+        overruled += cutter.overruled[name]
+        if overruled >= max(5, 0.4 * cutter.offered[name]) and not options.repeated_times:
+            raise UnreadableFile(
+                f"{overruled:,} of the {cutter.offered[name]:,} values of {quoted(name)} share their time "
+                "with another value. If a column tells sensors apart, name it in `channel_column`. If the "
+                "times are rounded, pass `start` and `sample_rate`. To keep the last of each, pass "
+                "repeated_times=last.",
+                "repeated_times",
+            )
+        if count:
+            channels.append(ChannelCount(name=name, unit=unit, count=count))
+        if repeats := cutter.offered[name] - count:
+            reason = f"repeated times; the last value is kept ({overruled} differed)"
+            skipped.append(Skipped(what="values", name=name, reason=reason, count=repeats))
+    start, end = own.extent()
+    return Written.model_validate(
+        {"rows": readings.rows, "start": start, "end": end - 1, "channels": channels, "skipped": skipped}
+    )
+
+
+def count_replaced(own: Stored, bridge: str) -> int:
+    """How many of the bridge's values differ from these, at the same instants."""
+    earlier = Stored.of(own.session, bridge, own.blocks, *own.extent())
+    replaced = 0
+    for channel in earlier.blocks:
+        for new in own.pieces(channel):
+            for old in earlier.within(int(new.times[0]), int(new.times[-1]) + 1).pieces(channel):
+                same = new.times.searchsorted(old.times)
+                replaced += int(np.sum((new.times[same] == old.times) & (new.values[same] != old.values)))
+    return replaced

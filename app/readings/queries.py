@@ -1,0 +1,68 @@
+"""Stored readings as tables, and as the evenly spaced means that models take."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from app.arrays import FloatArray
+from app.formats.export import number_column, time_column
+from app.readings import windows
+from app.readings.store import Piece, Stored
+from app.readings.windows import Stat
+
+CheckSize = Callable[[int, int], None]
+
+
+def raw_table(stored: Stored, channels: list[str], check_size: CheckSize) -> pa.Table:
+    """A row for each instant at which any of the channels has a value."""
+    check_size(max((stored.least_count(name) for name in channels), default=0), len(channels) + 1)
+    times = np.empty(0, np.int64)
+    pieces: dict[str, Piece] = {}
+    for name in channels:
+        parts = []
+        for piece in stored.pieces(name):
+            parts.append(piece)
+            check_size(sum(len(part.times) for part in parts), len(channels) + 1)
+        own = Piece.joined(parts)
+        if np.array_equal(own.times, times):
+            own = Piece(times, own.values)
+        else:
+            times = np.union1d(times, own.times) if len(times) else own.times
+        check_size(len(times), len(channels) + 1)
+        pieces[name] = own
+    columns = {"time": time_column(times)}
+    for name, (own_times, values, _) in pieces.items():
+        if len(own_times) < len(times):
+            spread = np.full(len(times), np.nan)
+            spread[times.searchsorted(own_times)] = values
+            values = spread
+        columns[name] = number_column(values)
+    return pa.table(columns)
+
+
+def windowed_table(
+    stored: Stored, channels: list[str], step: int, stat: Stat, check_size: CheckSize
+) -> pa.Table:
+    """A row for each window from the first that has a value to the last."""
+    first, end = stored.extent()
+    check_size((min(end, stored.end) - max(first, stored.start)) // step, len(channels) + 1)
+    totals = {name: stored.totals(name, step) for name in channels}
+    starts = [int(each["start"][i]) for each in totals.values() if len(each) for i in (0, -1)]
+    times = np.arange(min(starts), max(starts) + 1, step) if starts else np.empty(0, np.int64)
+    columns = {"time": time_column(times)}
+    for name, each in totals.items():
+        column = windows.on_grid(each, stat, min(starts, default=0), step, len(times))
+        columns[name] = pa.array(column.astype(np.int64)) if stat == "count" else number_column(column)
+    return pa.table(columns)
+
+
+def window_means(
+    stored: Stored, valid_ranges: Mapping[str, tuple[float, float]], step: int
+) -> dict[str, FloatArray]:
+    """Each channel's mean in each window of a range whose ends lie on the grid; NaN where it has none."""
+    length = (stored.end - stored.start) // step
+    return {
+        name: windows.on_grid(stored.totals(name, step, low, high), "mean", stored.start, step, length)
+        for name, (low, high) in valid_ranges.items()
+    }

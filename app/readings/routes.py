@@ -1,0 +1,145 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from app.access.guards import Engineer, Reader, Uploader
+from app.bridges.service import get_bridge, lock_bridge
+from app.bridges.tables import Bridge
+from app.core.answers import TableAnswer, table_responses
+from app.core.bodies import FILE_BODY, File
+from app.core.errors import Invalid
+from app.core.http import Db, PathName, PathNumber
+from app.core.paging import Page, Paging
+from app.core.times import Duration, Range, parse_duration
+from app.formats.instants import Zone
+from app.readings import appends, channels, datasets, queries, uploads
+from app.readings.posted import read_posted
+from app.readings.schemas import (
+    READINGS_BODY,
+    ChannelOut,
+    ChannelPatch,
+    DatasetKind,
+    DatasetOut,
+    ReadingsTable,
+    UploadOptions,
+    Written,
+)
+from app.readings.store import Stored
+from app.readings.tables import Channel, Dataset
+from app.readings.windows import Stat
+
+router = APIRouter(prefix="/bridges/{bridge}", tags=["readings"])
+
+
+def _destination(bridge: PathName, db: Db, caller: Uploader) -> Bridge:
+    with db.read() as session:
+        return get_bridge(session, bridge, caller)
+
+
+# Named before the body in a route, so that a refusal doesn't wait for a large file.
+Destination = Annotated[Bridge, Depends(_destination)]
+
+
+@router.post(
+    "/datasets",
+    status_code=201,
+    openapi_extra=FILE_BODY,
+    responses={200: {"model": DatasetOut, "description": "Already stored, or a dry run"}},
+)
+def upload_dataset(
+    destination: Destination,
+    options: Annotated[UploadOptions, Query()],
+    file: File,
+    db: Db,
+    response: Response,
+) -> DatasetOut:
+    """Store a logger's file, whole or not at all. Sending it again changes nothing."""
+    dataset, is_new = uploads.upload(db, destination, file, options)
+    response.status_code = 201 if is_new else 200
+    return dataset
+
+
+@router.get("/datasets")
+def list_datasets(
+    bridge: PathName, db: Db, caller: Reader, paging: Paging, kind: DatasetKind = "upload"
+) -> Page[DatasetOut]:
+    """Uploads, oldest first; or with `kind=appends`, each day's live readings."""
+    with db.read() as session:
+        get_bridge(session, bridge, caller)
+        rows, cursor = paging.rows(session, datasets.published(bridge, kind), Dataset.id)
+        return Page(items=[datasets.describe(row) for row in rows], next=cursor)
+
+
+@router.get("/datasets/{dataset_id}")
+def get_dataset(bridge: PathName, dataset_id: PathNumber, db: Db, caller: Reader) -> DatasetOut:
+    """What an upload held, and how it was read."""
+    with db.read() as session:
+        get_bridge(session, bridge, caller)
+        return datasets.describe(datasets.get_dataset(session, bridge, dataset_id))
+
+
+@router.delete("/datasets/{dataset_id}", status_code=204)
+def delete_dataset(bridge: PathName, dataset_id: PathNumber, db: Db, caller: Engineer) -> None:
+    """Undo an upload. The values that it covered come back."""
+    with db.read() as session:
+        get_bridge(session, bridge, caller)
+    with db.write() as session:
+        datasets.undo(session, bridge, dataset_id)
+    datasets.purge(db, dataset_id)
+
+
+@router.post("/readings", openapi_extra=READINGS_BODY)
+def append_readings(destination: Destination, body: File, db: Db, timezone: Zone | None = None) -> Written:
+    """Add live readings. The answer comes once they are on disk."""
+    posted = read_posted(destination, body, timezone)
+    with db.write() as session:
+        return appends.append(session, destination.id, posted)
+
+
+@router.get("/readings", responses=table_responses(ReadingsTable))
+def get_readings(
+    bridge: PathName,
+    db: Db,
+    caller: Reader,
+    period: Range,
+    answer: TableAnswer,
+    channel: Annotated[list[str] | None, Query(description="Names or patterns; default all")] = None,
+    every: Annotated[Duration | None, Query(description="Such as 10min; default raw")] = None,
+    stat: Annotated[Stat | None, Query(description="With `every`; default mean")] = None,
+) -> Response:
+    """Readings exactly as they were sent, or one statistic per window."""
+    if stat and not every:
+        raise Invalid("`stat` needs `every`, such as every=10min.")
+    with db.read() as session:
+        start, end = period.resolve(get_bridge(session, bridge, caller).timezone)
+        known = channels.all_channels(session, bridge)
+        names = channels.match(known, channel, "channel") if channel else list(known)
+        stored = Stored.of(session, bridge, names, start, end)
+        if every:
+            table = queries.windowed_table(
+                stored, names, parse_duration(every), stat or "mean", answer.check_size
+            )
+        else:
+            table = queries.raw_table(stored, names, answer.check_size)
+    return answer.respond(table, units={name: known[name].unit for name in names})
+
+
+@router.get("/channels")
+def list_channels(bridge: PathName, db: Db, caller: Reader, paging: Paging) -> Page[ChannelOut]:
+    """Channels with their counts, spans and health."""
+    with db.read() as session:
+        get_bridge(session, bridge, caller)
+        rows, cursor = paging.rows(session, channels.of_bridge(bridge), Channel.id)
+        return Page(items=channels.describe(session, bridge, rows), next=cursor)
+
+
+@router.patch("/channels")
+def patch_channels(
+    bridge: PathName, body: list[ChannelPatch] | ChannelPatch, db: Db, caller: Engineer
+) -> Page[ChannelOut]:
+    """Describe one channel or several. Only the fields that are sent change."""
+    with db.write() as session:
+        lock_bridge(session, get_bridge(session, bridge, caller).id)
+        changed = channels.patch(session, bridge, body if isinstance(body, list) else [body])
+    with db.read() as session:
+        return Page(items=channels.describe(session, bridge, changed), next=None)

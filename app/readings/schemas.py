@@ -1,0 +1,111 @@
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from app.core.http import Input, Name, Output
+from app.core.times import Instant
+from app.formats.options import ReadAs, ReadOptions, Skipped
+
+DatasetKind = Literal["upload", "appends"]
+
+
+class UploadOptions(ReadOptions):
+    dry_run: bool = Field(False, description="Read and report, but store nothing")
+
+
+class ChannelCount(BaseModel):
+    name: str
+    unit: str | None
+    count: int
+
+
+class Written(BaseModel):
+    rows: int
+    start: Instant = Field(description="The first reading's time")
+    end: Instant = Field(description="The last reading's time")
+    channels: list[ChannelCount] = []
+    replaced: int = Field(0, description="Stored values that this changed")
+    skipped: list[Skipped] = Field([], description="What was not stored, and why")
+
+
+class DatasetOut(Written):
+    id: int | None = Field(description="Null in a dry run")
+    kind: DatasetKind
+    filename: str | None
+    read_as: ReadAs | None = None
+    created_at: datetime
+
+
+class Limits(Input):
+    low: float | None = None
+    high: float | None = None
+
+    @model_validator(mode="after")
+    def _low_is_below_high(self) -> Self:
+        if self.low is not None and self.high is not None and self.low >= self.high:
+            raise ValueError("`low` must be below `high`")
+        return self
+
+
+class ChannelPatch(Input):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "D", "unit": "mm", "alarm": {"low": -250, "high": 250}}]}
+    )
+
+    name: Name
+    quantity: Name | None = Field(None, description="Such as temperature, displacement or tilt")
+    unit: Name | None = None
+    valid_range: Limits | None = Field(None, description="Models treat readings outside it as missing")
+    warning: Limits | None = None
+    alarm: Limits | None = None
+
+
+class ChannelOut(Output):
+    name: str
+    quantity: str | None
+    unit: str | None
+    valid_range: Limits | None
+    warning: Limits | None
+    alarm: Limits | None
+    count: int = 0
+    start: Instant | None = None
+    end: Instant | None = None
+    health: Literal["ok", "empty", "silent", "stuck", "out_of_range"] = Field(
+        "empty", description="Over the last day for which the bridge has any data"
+    )
+
+
+class ReadingsTable(BaseModel):
+    columns: dict[str, list[str | float | None]] = Field(description="`time`, then one column a channel")
+    units: dict[str, str | None]
+
+
+_TIMES = ["2024-03-01T12:00:00Z", "2024-03-01T12:10:00Z"]
+READINGS_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {
+                    "anyOf": [
+                        {"type": "array", "items": {"type": "object", "additionalProperties": True}},
+                        {
+                            "type": "object",
+                            "required": ["columns"],
+                            "properties": {
+                                "columns": {
+                                    "type": "object",
+                                    "additionalProperties": {"type": "array", "items": {}},
+                                }
+                            },
+                        },
+                    ]
+                },
+                "example": {
+                    "columns": {"time": _TIMES, "T1": [8.4, 8.6], "T2": [7.9, None], "D": [12.1, 11.8]}
+                },
+            }
+        },
+    }
+}

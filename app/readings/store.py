@@ -1,0 +1,269 @@
+"""Reading the winning values of channels from their blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy.orm import Session
+
+from app.arrays import FloatArray, IntArray
+from app.core.database import Json
+from app.core.times import EARLIEST, LATEST
+from app.readings import codec, windows
+from app.readings.codec import Decoded
+from app.readings.tables import Block, Channel, Dataset
+from app.readings.windows import SUMMARY_STEP, TOTALS, Totals
+
+_PIECE_VALUES = 2**20
+_PIECE_BLOCKS = 2_000
+
+
+class BlockInfo(NamedTuple):
+    id: int
+    channel: str
+    start: int
+    end: int
+    instants: int
+    revision: int
+    dataset_id: int | None
+    has_summary: bool
+
+
+class Piece(NamedTuple):
+    """One value per instant, in time order. `overruled` counts the differing values that lost."""
+
+    times: IntArray
+    values: FloatArray
+    overruled: int = 0
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
+        if len(pieces) <= 1:
+            return pieces[0] if pieces else cls(np.empty(0, np.int64), np.empty(0))
+        return cls(np.concatenate([p.times for p in pieces]), np.concatenate([p.values for p in pieces]))
+
+
+BLOCK_INFO = select(
+    Block.id,
+    Block.channel,
+    Block.start,
+    Block.end,
+    Block.count,
+    func.coalesce(Block.revision, Dataset.revision, 0),
+    Block.dataset_id,
+    Block.summary.is_not(None),
+).outerjoin(Dataset)
+IS_VISIBLE = or_(Block.dataset_id.is_(None), Dataset.state == "published")
+
+_IN_RANGE = BLOCK_INFO.where(
+    Block.bridge == bindparam("bridge"),
+    Block.channel.in_(bindparam("channels", expanding=True)),
+    Block.end > bindparam("start"),
+    Block.start < bindparam("end"),
+    IS_VISIBLE,
+)
+_WANTED = Block.id.in_(bindparam("ids", expanding=True))
+_DATA, _SUMMARIES = select(Block.id, Block.data).where(_WANTED), select(Block.summary).where(_WANTED)
+
+
+def by_channel(rows: Iterable[Iterable[object]]) -> dict[str, list[BlockInfo]]:
+    grouped = defaultdict(list)
+    for block in sorted(map(BlockInfo._make, rows), key=lambda block: (block.start, block.id)):
+        grouped[block.channel].append(block)
+    return grouped
+
+
+def fetch(session: Session, blocks: Sequence[BlockInfo]) -> dict[int, bytes]:
+    rows = session.connection().execute(_DATA, {"ids": [block.id for block in blocks]}) if blocks else ()
+    return {block_id: data for block_id, data in rows}  # noqa: C416
+
+
+def last_wins(times: IntArray, values: FloatArray, revisions: IntArray | None = None) -> Piece:
+    """Of the values at one instant, keep that of the highest revision, and of those the last."""
+    if (times[1:] > times[:-1]).all():
+        return Piece(times, values)
+    order = np.argsort(times, kind="stable") if revisions is None else np.lexsort((revisions, times))
+    times, values = times[order], values[order]
+    wins = np.append(times[1:] != times[:-1], True)
+    overruled = int((~wins[:-1] & (values[1:] != values[:-1])).sum())
+    return Piece(times[wins], values[wins], overruled)
+
+
+class Stored:
+    """Some channels over a range, as one snapshot has them. Memory doesn't grow with the range."""
+
+    def __init__(self, session: Session, blocks: dict[str, list[BlockInfo]], start: int, end: int) -> None:
+        self.session, self.blocks, self.start, self.end = session, blocks, start, end
+        self._fetched: dict[int, bytes] | None = None
+
+    @classmethod
+    def of(
+        cls, session: Session, bridge: str, channels: Iterable[str], start: int | None, end: int | None
+    ) -> "Stored":
+        start, end = EARLIEST if start is None else start, LATEST if end is None else end
+        wanted = {"bridge": bridge, "channels": list(channels), "start": start, "end": end}
+        return cls(session, by_channel(session.connection().execute(_IN_RANGE, wanted)), start, end)
+
+    @classmethod
+    def of_dataset(cls, session: Session, dataset_id: int) -> "Stored":
+        rows = session.execute(BLOCK_INFO.where(Block.dataset_id == dataset_id))
+        return cls(session, by_channel(rows), EARLIEST, LATEST)
+
+    @classmethod
+    def of_rows(cls, session: Session, rows: Sequence[Json]) -> "Stored":
+        """Blocks that are still in memory."""
+        infos = (
+            (i, row["channel"], row["start"], row["end"], row["count"], 0, None, False)
+            for i, row in enumerate(rows)
+        )
+        stored = cls(session, by_channel(infos), EARLIEST, LATEST)
+        stored._fetched = {i: row["data"] for i, row in enumerate(rows)}
+        return stored
+
+    def within(self, start: int, end: int) -> "Stored":
+        blocks = {
+            name: [b for b in each if b.end > start and b.start < end] for name, each in self.blocks.items()
+        }
+        narrower = Stored(self.session, blocks, start, end)
+        narrower._fetched = self._fetched_at_once()
+        return narrower
+
+    def extent(self) -> tuple[int, int]:
+        """The range that the blocks cover; empty if there are none."""
+        blocks = [block for each in self.blocks.values() for block in each]
+        return min((b.start for b in blocks), default=LATEST), max((b.end for b in blocks), default=EARLIEST)
+
+    def pieces(self, channel: str) -> Iterator[Piece]:
+        return self._pieces(self.blocks.get(channel, []))
+
+    def values(self, channel: str) -> Piece:
+        return Piece.joined(list(self.pieces(channel)))
+
+    def least_count(self, channel: str) -> int:
+        """A lower bound on `count` that decodes nothing."""
+        return sum(block.instants for block in self._split(self.blocks.get(channel, []))[0])
+
+    def count(self, channel: str) -> tuple[int, int]:
+        """How many instants have a value, and how many differing values were overruled."""
+        whole, rest = self._split(self.blocks.get(channel, []))
+        counted = [(len(piece.times), piece.overruled) for piece in self._pieces(rest)]
+        return sum(b.instants for b in whole) + sum(n for n, _ in counted), sum(n for _, n in counted)
+
+    def totals(self, channel: str, step: int, low: float = -np.inf, high: float = np.inf) -> Totals:
+        """Totals per window of the values from `low` to `high`."""
+        parts, scan = [], self.blocks.get(channel, [])
+        if step % SUMMARY_STEP == 0 and any(block.has_summary for block in scan):
+            # A summary is part of its block, and is used only where no other overlaps: it can't go stale.
+            summarised = set()
+            for some in _groups([b for b in self._split(scan)[0] if b.has_summary], values=np.inf):
+                stored = (
+                    self.session.connection().execute(_SUMMARIES, {"ids": [b.id for b in some]}).scalars()
+                )
+                part = np.frombuffer(b"".join(filter(None, stored)), TOTALS)
+                if part["min"].min() >= low and part["max"].max() <= high:
+                    parts.append(part)
+                    summarised.update(some)
+            scan = [block for block in scan if block not in summarised]
+        for times, values, _ in self._pieces(scan):
+            parts.append(total_within(times, values, step, low, high))
+        return windows.combine(parts, step)
+
+    def _split(self, blocks: list[BlockInfo]) -> tuple[list[BlockInfo], list[BlockInfo]]:
+        """The blocks that lie inside the range and overlap no other, and the rest."""
+        whole: list[BlockInfo] = []
+        rest: list[BlockInfo] = []
+        reached = self.start
+        for block, following in zip(blocks, [*(b.start for b in blocks[1:]), self.end], strict=False):
+            is_alone = reached <= block.start and block.end <= following
+            (whole if is_alone else rest).append(block)
+            reached = max(reached, block.end)
+        return whole, rest
+
+    def _pieces(self, blocks: list[BlockInfo]) -> Iterator[Piece]:
+        groups = list(_groups(blocks, _PIECE_VALUES))
+        loaded: list[tuple[BlockInfo, Decoded]] = []
+        for group, end in zip(groups, [*(g[0].start for g in groups[1:]), self.end], strict=False):
+            start, data = (
+                max(group[0].start, self.start),
+                self._fetched_at_once() or fetch(self.session, group),
+            )
+            loaded = [pair for pair in loaded if pair[0].end > start]
+            loaded += [(block, codec.decode(data[block.id])) for block in group]
+            piece = _resolve(loaded, start, end)
+            if len(piece.times):
+                yield piece
+
+    def _fetched_at_once(self) -> dict[int, bytes]:
+        """All blocks' bytes if the read is small, which saves a query a channel; otherwise none."""
+        if self._fetched is None:
+            everything = [block for blocks in self.blocks.values() for block in blocks]
+            is_small = (
+                len(everything) <= _PIECE_BLOCKS and sum(b.instants for b in everything) <= 4 * _PIECE_VALUES
+            )
+            self._fetched = fetch(self.session, everything) if is_small else {}
+        return self._fetched
+
+
+def total_within(times: IntArray, values: FloatArray, step: int, low: float, high: float) -> Totals:
+    if low > -np.inf or high < np.inf:
+        is_valid = (values >= low) & (values <= high)
+        times, values = times[is_valid], values[is_valid]
+    return windows.total(times, values, step)
+
+
+def _groups(blocks: list[BlockInfo], values: float) -> Iterator[list[BlockInfo]]:
+    group: list[BlockInfo] = []
+    size = 0
+    for block in blocks:
+        group.append(block)
+        size += block.instants
+        if size >= values or len(group) >= _PIECE_BLOCKS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _resolve(loaded: list[tuple[BlockInfo, Decoded]], start: int, end: int) -> Piece:
+    cuts = [(block, decoded, slice(*decoded.times.searchsorted((start, end)))) for block, decoded in loaded]
+    cuts.sort(key=lambda cut: cut[0].id)
+    times = np.concatenate([decoded.times[rows] for _, decoded, rows in cuts])
+    values = np.concatenate([decoded.values[rows] for _, decoded, rows in cuts])
+    if (times[1:] > times[:-1]).all():
+        return Piece(times, values)
+    revisions = [
+        np.full(max(rows.stop - rows.start, 0), block.revision)
+        if decoded.revisions is None
+        else decoded.revisions[rows]
+        for block, decoded, rows in cuts
+    ]
+    return last_wins(times, values, np.concatenate(revisions))
+
+
+def spans(session: Session, bridge: str, channels: Iterable[str] | None = None) -> dict[str, tuple[int, int]]:
+    """For each channel that has values, the range that holds them."""
+    own = (
+        select(Block.start)
+        .outerjoin(Dataset)
+        .where(Block.bridge == bridge, Block.channel == Channel.name, IS_VISIBLE)
+    )
+    first = own.with_only_columns(func.min(Block.start)).scalar_subquery()
+    last = own.with_only_columns(Block.end).order_by(Block.end.desc()).limit(1).scalar_subquery()
+    query = select(Channel.name, first, last).where(Channel.bridge == bridge)
+    if channels is not None:
+        query = query.where(Channel.name.in_(channels))
+    return {name: (start, end) for name, start, end in session.execute(query) if end is not None}
+
+
+def latest(session: Session, bridge: str, channels: Iterable[str]) -> int | None:
+    """The last instant at which any of these channels has a value. Costs the same for any history."""
+    own = (
+        select(Block.end)
+        .outerjoin(Dataset)
+        .where(Block.bridge == bridge, Block.channel == Channel.name, IS_VISIBLE)
+    )
+    last = own.order_by(Block.end.desc()).limit(1).scalar_subquery()
+    end = session.scalar(select(func.max(last)).where(Channel.bridge == bridge, Channel.name.in_(channels)))
+    return None if end is None else end - 1

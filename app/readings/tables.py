@@ -1,0 +1,88 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.core.database import NEVER_REUSE_IDS, Base, Json, now
+
+
+def _bridge() -> ForeignKey:
+    return ForeignKey("bridges.id", ondelete="CASCADE")
+
+
+class Channel(Base):
+    __tablename__ = "channels"
+    __table_args__ = (Index(None, "bridge", "name", unique=True), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    bridge: Mapped[str] = mapped_column(_bridge())
+    name: Mapped[str]
+    unit: Mapped[str | None]
+    quantity: Mapped[str | None]
+    valid_range: Mapped[Json | None]
+    warning: Mapped[Json | None]
+    alarm: Mapped[Json | None]
+    # An engineer's description outlives the data that it was written for.
+    is_described: Mapped[bool] = mapped_column(default=False)
+
+
+class Dataset(Base):
+    """One upload, or one day's live appends. Its blocks count only while it is `published`."""
+
+    __tablename__ = "datasets"
+    __table_args__ = (Index(None, "bridge", "kind", "identity"), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    bridge: Mapped[str] = mapped_column(_bridge())
+    kind: Mapped[str]
+    identity: Mapped[str]
+    state: Mapped[str] = mapped_column(index=True)
+    revision: Mapped[int | None]
+    filename: Mapped[str | None]
+    rows: Mapped[int] = mapped_column(default=0)
+    start: Mapped[int] = mapped_column(default=0)
+    end: Mapped[int] = mapped_column(default=0)
+    options: Mapped[Json | None]
+    checksum: Mapped[str | None]
+    report: Mapped[Json] = mapped_column(default=dict)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    written_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Block(Base):
+    """Up to some tens of thousands of one channel's values, in time order. Never changed once written."""
+
+    __tablename__ = "blocks"
+    __table_args__ = (
+        Index(None, "bridge", "channel", "end", "start"),
+        Index("ix_blocks_open", "bridge", sqlite_where=text("is_open = 1"), postgresql_where=text("is_open")),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    bridge: Mapped[str] = mapped_column(_bridge())
+    channel: Mapped[str]
+    # Null in a merged block, where each value carries its own dataset and revision.
+    dataset_id: Mapped[int | None] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"), index=True)
+    # Null where the dataset's revision applies, which is only known once the upload is published.
+    revision: Mapped[int | None]
+    start: Mapped[int]
+    end: Mapped[int]
+    # Distinct instants; a merged block may also hold values that later ones cover.
+    count: Mapped[int]
+    is_open: Mapped[bool]
+    summary: Mapped[bytes | None]
+    # Last, because SQLite walks through a long value to reach the columns after it.
+    data: Mapped[bytes]
+
+
+class Touch(Base):
+    """The range that one write or undo changed, for whatever is derived from readings."""
+
+    __tablename__ = "touches"
+
+    bridge: Mapped[str] = mapped_column(_bridge(), primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    start: Mapped[int]
+    end: Mapped[int]
+    at: Mapped[datetime] = mapped_column(default=now, index=True)

@@ -1,0 +1,188 @@
+"""Taking in a file: parsed outside any transaction, written hidden, then published with one update."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from app.bridges.service import lock_bridge
+from app.bridges.tables import Bridge
+from app.core.bodies import ReceivedFile
+from app.core.database import Database, Json, now
+from app.core.errors import Conflict
+from app.formats.dates import ORDER_FORMATS
+from app.formats.errors import UnreadableFile
+from app.formats.options import ReadOptions
+from app.formats.readings import Readings, open_readings
+from app.readings import datasets
+from app.readings.outcome import count_replaced, summarise
+from app.readings.schemas import DatasetOut, UploadOptions
+from app.readings.store import Stored
+from app.readings.tables import Block, Dataset, Touch
+from app.readings.writer import BlockCutter
+
+_TRANSACTION_BYTES = 2**23
+_REMEMBERED = ("encoding", "time_format", "decimal", "time_column", "missing", "sheet", "repeated_times")
+
+
+def upload(
+    database: Database, bridge: Bridge, file: ReceivedFile, stated: UploadOptions
+) -> tuple[DatasetOut, bool]:
+    """Store a file's readings. Also says whether a dataset was made."""
+    options = read_options(bridge, stated)
+    try:
+        return _upload(database, bridge, file, options, stated.dry_run)
+    except UnreadableFile as error:
+        if error.parameter not in _REMEMBERED or getattr(options, error.parameter):
+            raise
+        # Settings that an earlier file needed are tried, and hold only if this one has its channels.
+        for settings, channels in _earlier_settings(database, bridge, error.parameter, options):
+            with suppress(UnreadableFile):
+                retry = options.model_copy(update=settings)
+                return _upload(database, bridge, file, retry, stated.dry_run, list(settings), channels)
+        raise
+
+
+def read_options(bridge: Bridge, stated: ReadOptions) -> ReadOptions:
+    """What the request states, else what the bridge stores."""
+    given = stated.model_dump(exclude_defaults=True, exclude={"dry_run"})
+    return ReadOptions.model_validate({"timezone": bridge.timezone} | (bridge.import_settings or {}) | given)
+
+
+def _earlier_settings(
+    database: Database, bridge: Bridge, needed: str, options: ReadOptions
+) -> Iterator[tuple[Json, set[str]]]:
+    recent = datasets.published(bridge.id, "upload").order_by(Dataset.id.desc()).limit(200)
+    with database.read() as session:
+        earlier = session.scalars(recent).all()
+    tried: list[tuple[Json, set[str]]] = []
+    for dataset in earlier:
+        # A file that showed whether its days or its months come first speaks for the next one, too.
+        found = dataset.report["read_as"]["time_format"]
+        shown = {"time_format": found} if found in (ORDER_FORMATS["dmy"], ORDER_FORMATS["mdy"]) else {}
+        used = shown | (dataset.options or {})
+        settings = {name: used[name] for name in _REMEMBERED if used.get(name) and not getattr(options, name)}
+        candidate = (settings, {channel["name"] for channel in dataset.report["channels"]})
+        if needed in settings and candidate not in tried and len(tried) < 3:
+            tried.append(candidate)
+            yield candidate
+
+
+def _upload(
+    database: Database,
+    bridge: Bridge,
+    file: ReceivedFile,
+    options: ReadOptions,
+    dry_run: bool,
+    remembered: list[str] | None = None,
+    usual_channels: set[str] | None = None,
+) -> tuple[DatasetOut, bool]:
+    dataset = Dataset(
+        bridge=bridge.id,
+        kind="upload",
+        # One file can rightly be sent for several sheets, or for several starts if it has no times.
+        identity=" ".join(filter(None, (file.sha256, options.start, options.sheet))),
+        state="hidden",
+        filename=file.name,
+        options=options.model_dump(exclude_defaults=True),
+    )
+    with database.read() as session:
+        twin = _twin(session, dataset)
+        if twin and twin.options == dataset.options:
+            return datasets.describe(twin), False
+    with open_readings(file.content, options) as readings:
+        readings.read_as.remembered = remembered or []
+        with database.write() as session:
+            session.add(dataset)
+        try:
+            cutter = _write_hidden(database, dataset, readings)
+            if usual_channels is not None and not set(cutter.offered) <= usual_channels:
+                raise UnreadableFile("The remembered settings are those of another logger.")
+            return _publish(database, dataset, readings, cutter, options, dry_run)
+        finally:
+            # If the database is gone, the sweep clears up later.
+            with suppress(DBAPIError):
+                datasets.purge(database, dataset.id)
+
+
+def _write_hidden(database: Database, dataset: Dataset, readings: Readings) -> BlockCutter:
+    def write(rows: list[Json]) -> None:
+        with database.write() as session:
+            _mark_alive(session, dataset)
+            session.connection().execute(insert(Block), rows)
+
+    cutter, rows, size = BlockCutter(), [], 0
+    for row in cutter.cut(readings):
+        rows.append(row | {"bridge": dataset.bridge, "dataset_id": dataset.id})
+        size += len(row["data"]) + 2_000
+        if size > _TRANSACTION_BYTES:
+            write(rows)
+            rows, size = [], 0
+    if rows:
+        write(rows)
+    return cutter
+
+
+def _mark_alive(session: Session, dataset: Dataset) -> None:
+    mine = update(Dataset).where(Dataset.id == dataset.id, Dataset.state == "hidden").values(written_at=now())
+    if session.connection().execute(mine).rowcount == 0:
+        raise Conflict("The upload stalled for too long, or its bridge was deleted. Nothing was stored.")
+
+
+def _publish(
+    database: Database,
+    dataset: Dataset,
+    readings: Readings,
+    cutter: BlockCutter,
+    options: ReadOptions,
+    dry_run: bool,
+) -> tuple[DatasetOut, bool]:
+    with database.read() as session:
+        seen = session.scalar(select(Bridge.revision).where(Bridge.id == dataset.bridge))
+        own = Stored.of_dataset(session, dataset.id)
+        written = summarise(own, readings, cutter, options)
+        written.replaced = count_replaced(own, dataset.bridge)
+        dataset.start, dataset.end = own.extent()
+    dataset.rows, dataset.checksum = written.rows, f"{cutter.checksum:016x}"
+
+    with database.write() as session:
+        bridge = lock_bridge(session, dataset.bridge)
+        if twin := _twin(session, dataset):
+            if twin.checksum != dataset.checksum:
+                raise _read_differently(twin)
+            return datasets.describe(twin), False
+        meanwhile = select(Touch).where(
+            Touch.bridge == bridge.id,
+            Touch.revision > seen,
+            Touch.end > dataset.start,
+            Touch.start < dataset.end,
+        )
+        if session.scalar(select(meanwhile.exists())):
+            written.replaced = count_replaced(Stored.of_dataset(session, dataset.id), bridge.id)
+        report = written.model_dump(include={"channels", "replaced", "skipped"})
+        dataset.report = report | {"read_as": readings.read_as.model_dump()}
+        if dry_run:
+            return datasets.describe(dataset).model_copy(update={"id": None}), False
+        _mark_alive(session, dataset)
+        dataset.state, dataset.revision = "published", bridge.revision + 1
+        session.add(dataset)
+        datasets.record_write(session, bridge, written, dataset.start, dataset.end)
+        datasets.announce(session, "dataset.created", dataset)
+        return datasets.describe(dataset), True
+
+
+def _twin(session: Session, dataset: Dataset) -> Dataset | None:
+    return session.scalar(
+        datasets.published(dataset.bridge, "upload").where(Dataset.identity == dataset.identity)
+    )
+
+
+def _read_differently(twin: Dataset) -> Conflict:
+    read_as = twin.report["read_as"]
+    how = ", ".join(f"{name} {read_as[name]}" for name in ("timezone", "time_format") if read_as[name])
+    return Conflict(
+        f"This file is already dataset {twin.id}, where it was read another way ({how or 'other settings'}). "
+        f"Delete it first: DELETE /v1/bridges/{twin.bridge}/datasets/{twin.id}."
+    )

@@ -1,0 +1,70 @@
+"""Totals per window of time, which add up across blocks and into longer windows."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.arrays import FloatArray, IntArray
+from app.core.times import MINUTE
+
+Stat = Literal["mean", "min", "max", "rms", "count"]
+Totals = NDArray[np.void]
+
+SUMMARY_STEP = 10 * MINUTE
+TOTALS = np.dtype(
+    [("start", "<i8"), ("count", "<i8"), ("sum", "<f8"), ("squares", "<f8"), ("min", "<f8"), ("max", "<f8")]
+)
+
+
+def _firsts(starts: IntArray) -> IntArray:
+    return np.flatnonzero(np.concatenate(([True], starts[1:] != starts[:-1])))
+
+
+def total(times: IntArray, values: FloatArray, step: int) -> Totals:
+    """Totals of values in time order, for the windows that have any."""
+    if not len(times):
+        return np.empty(0, TOTALS)
+    starts = times // step * step
+    firsts = _firsts(starts)
+    totals = np.empty(len(firsts), TOTALS)
+    totals["start"], totals["count"] = starts[firsts], np.diff(firsts, append=len(times))
+    with np.errstate(over="ignore", invalid="ignore"):
+        totals["sum"], totals["squares"] = np.add.reduceat(values, firsts), np.add.reduceat(values**2, firsts)
+    totals["min"], totals["max"] = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    return totals
+
+
+def combine(parts: Sequence[Totals], step: int) -> Totals:
+    joined = np.concatenate([*parts, np.empty(0, TOTALS)])
+    joined["start"] = joined["start"] // step * step
+    if (np.diff(joined["start"]) > 0).all():
+        return joined
+    joined = joined[np.argsort(joined["start"], kind="stable")]
+    firsts = _firsts(joined["start"])
+    totals = joined[firsts]
+    for name, add in (
+        ("count", np.add),
+        ("sum", np.add),
+        ("squares", np.add),
+        ("min", np.minimum),
+        ("max", np.maximum),
+    ):
+        totals[name] = add.reduceat(joined[name], firsts)
+    return totals
+
+
+def statistic(totals: Totals, stat: Stat) -> FloatArray:
+    if stat == "mean":
+        # Equal values must give exactly that value, or rounding would hide a stuck sensor.
+        return np.where(totals["min"] == totals["max"], totals["min"], totals["sum"] / totals["count"])
+    if stat == "rms":
+        return np.sqrt(totals["squares"] / totals["count"])
+    return totals[stat].astype(np.float64)
+
+
+def on_grid(totals: Totals, stat: Stat, start: int, step: int, length: int) -> FloatArray:
+    column = np.full(length, 0.0 if stat == "count" else np.nan)
+    column[(totals["start"] - start) // step] = statistic(totals, stat)
+    return column

@@ -1,0 +1,1 @@
+"""Models, their immutable versions, and predictions from them."""

@@ -1,0 +1,151 @@
+"""Training requests for monitoring models: from channel names to a grid of readings, and on to a version."""
+
+import hashlib
+from collections.abc import Mapping
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from app.access.service import Caller
+from app.analysis.deflection.methods import METHODS as DEFLECTION_METHODS
+from app.analysis.grid import Grid
+from app.analysis.monitor.method import Method, Progress
+from app.analysis.monitor.period import Roles, check_enough
+from app.analysis.monitor.report import TargetReport
+from app.analysis.monitor.training import Plan, check_plan, train
+from app.bridges.service import get_bridge
+from app.core.database import Database
+from app.core.errors import Invalid
+from app.core.times import DAY, MINUTE, TimeRange, format_duration, parse_duration, to_datetime
+from app.readings import channels
+from app.readings.queries import window_means
+from app.readings.store import Stored
+from app.registry.kind import Kind, Product
+from app.registry.schemas import MonitorRequest, MonitorResults
+
+METHODS: dict[str, Mapping[str, Method]] = {"deflection": DEFLECTION_METHODS}
+MOST_ROWS = 1_100_000
+_INTERVALS = np.array([10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440]) * MINUTE
+
+
+def resolve(session: Session, request: MonitorRequest, caller: Caller) -> MonitorRequest:
+    bridge = get_bridge(session, request.bridge, caller)
+    request = request.model_copy(
+        update=_match_channels(request, list(channels.all_channels(session, bridge.id)))
+    )
+    check_plan(_plan(request), METHODS[request.kind])
+    start, end = TimeRange(request.start, request.end, request.timezone).resolve(bridge.timezone)
+    targets = Stored.of(session, bridge.id, request.targets, start, end)
+    step = (
+        parse_duration(request.interval) if request.interval else _natural_interval(targets, request.targets)
+    )
+    if step < MINUTE or step > DAY:
+        raise Invalid("`interval` must be between 1min and 1d.")
+
+    first, last = _main_span(targets, request.targets, step)
+    # Thermometers that were logging before the targets give the first rows their past.
+    earliest = Stored.of(session, bridge.id, request.temperatures, first - 10 * DAY, first).extent()[0]
+    first = max(
+        min(first, earliest // step * step), first - 10 * DAY // step * step, -(-targets.start // step) * step
+    )
+    last = min(last, targets.end // step * step)
+    if (last - first) // step > MOST_ROWS:
+        raise Invalid(
+            f"The range holds more than {MOST_ROWS:,} rows. Set a later `start` or a longer `interval`."
+        )
+    bounds = {"start": _iso(to_datetime(first)), "end": _iso(to_datetime(max(last, first + step)))}
+    request = request.model_copy(update=bounds | {"interval": format_duration(step)})
+    check_enough(_training_grid(session, request), _plan(request).roles, request.options)
+    return request
+
+
+def _iso(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def _match_channels(request: MonitorRequest, known: list[str]) -> dict[str, list[str]]:
+    """A channel has one role. One that a pattern also covers goes to the role that names it exactly."""
+    asked = {role: getattr(request, role) for role in ("targets", "temperatures", "traffic", "extra_inputs")}
+    matched = {}
+    for role, patterns in asked.items():
+        elsewhere = {name for other, names in asked.items() if other != role for name in names} - set(
+            patterns
+        )
+        matched[role] = [name for name in channels.match(known, patterns, role) if name not in elsewhere]
+    names = [name for role in matched.values() for name in role]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        roles = " and ".join(f"`{role}`" for role, members in matched.items() if twice in members)
+        raise Invalid(f"The channel '{twice}' is in both {roles}. Leave it in one.")
+    if not matched["targets"] or not matched["temperatures"]:
+        raise Invalid("`targets` and `temperatures` each need a channel that no other list names.")
+    return matched
+
+
+def _natural_interval(stored: Stored, targets: list[str]) -> int:
+    spacings = [np.diff(next(stored.pieces(name)).times) for name in targets if stored.count(name)[0] > 1]
+    spacing = max((np.median(each) for each in spacings if len(each)), default=0)
+    return int(_INTERVALS[min(_INTERVALS.searchsorted(0.9 * spacing), len(_INTERVALS) - 1)])
+
+
+def _main_span(stored: Stored, targets: list[str], step: int) -> tuple[int, int]:
+    """The windows that hold the targets, without stray rows from a logger whose clock was reset."""
+    starts = np.unique(np.concatenate([stored.totals(name, step)["start"] for name in targets]))
+    if not len(starts):
+        raise Invalid(
+            "Too little data: the targets have no readings in this range. Change `start` and `end`."
+        )
+    stretches = np.split(starts, np.flatnonzero(np.diff(starts) > 365 * DAY) + 1)
+    kept = [stretch for stretch in stretches if len(stretch) * 20 >= max(map(len, stretches))]
+    return int(kept[0][0]), int(kept[-1][-1]) + step
+
+
+def _plan(request: MonitorRequest) -> Plan:
+    roles = Roles(request.targets, request.temperatures, request.traffic, request.extra_inputs)
+    return Plan(roles, request.method, request.options, request.seed, request.refit)
+
+
+def valid_ranges(session: Session, bridge: str, names: list[str]) -> dict[str, tuple[float, float]]:
+    limits = channels.stated_ranges(session, bridge)
+    return {name: channels.valid_range(limits.get(name)) for name in names}
+
+
+def _training_grid(session: Session, request: MonitorRequest) -> Grid:
+    names, step = [*_plan(request).roles.inputs, *request.targets], parse_duration(request.interval or "")
+    stored = Stored.of(session, request.bridge, names, *TimeRange(request.start, request.end).resolve(None))
+    return Grid(stored.start, step, window_means(stored, valid_ranges(session, request.bridge, names), step))
+
+
+def train_version(database: Database, request: MonitorRequest, progress: Progress) -> Product:
+    progress(0, "reading")
+    with database.read() as session:
+        grid = _training_grid(session, request)
+        units = {
+            name: channel.unit for name, channel in channels.all_channels(session, request.bridge).items()
+        }
+    trained = train(grid, _plan(request), METHODS[request.kind], progress)
+    by_target = {
+        part: {name: getattr(report, part) for name, report in trained.reports.items()}
+        for part in TargetReport.model_fields
+    }
+    results = MonitorResults(
+        bridge=request.bridge,
+        interval=format_duration(grid.step),
+        look_back=format_duration(trained.monitor.look_back * grid.step),
+        trained_from=to_datetime(trained.monitor.trained_from),
+        trained_until=to_datetime(trained.monitor.trained_until),
+        units={name: units.get(name) for name in request.targets},
+        findings=trained.findings,
+        **by_target,
+    )
+    return Product(trained.monitor.to_files() | trained.held_out.to_files("held_out"), results, _hash(grid))
+
+
+def _hash(grid: Grid) -> str:
+    digest = hashlib.sha256(f"{grid.start} {grid.step} {list(grid.columns)}".encode())
+    for column in grid.columns.values():
+        digest.update(column.astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+MONITOR = Kind(MonitorRequest, resolve, train_version)

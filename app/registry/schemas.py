@@ -1,0 +1,150 @@
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.analysis.components import ComponentGain
+from app.analysis.monitor.options import Options
+from app.analysis.monitor.report import (
+    Architecture,
+    Candidate,
+    Compared,
+    Detection,
+    Finding,
+    LearningCurve,
+    Metrics,
+)
+from app.core.http import Input, Name, Output
+from app.core.times import Duration
+from app.formats.instants import Zone
+
+Channels = Annotated[list[Name], Field(max_length=500, description="Names, or patterns such as T*")]
+
+
+class MonitorRequest(Input):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"kind": "deflection", "bridge": "b1", "targets": ["D"], "temperatures": ["T*"]}]
+        }
+    )
+
+    kind: Literal["deflection"]
+    bridge: Name
+    targets: Channels = Field(min_length=1)
+    temperatures: Channels = Field(min_length=1)
+    traffic: Channels = []
+    extra_inputs: Channels = []
+    method: str = "auto"
+    start: str | None = Field(None, description="ISO 8601. Default: the first reading")
+    end: str | None = Field(None, description="Nothing at or after it is read")
+    timezone: Zone | None = None
+    interval: Duration | None = Field(
+        None, description="Default: 10min, or the targets' own if that is longer"
+    )
+    seed: int = Field(0, ge=0, lt=2**31)
+    refit: bool = Field(True, description="Whether the stored model also learns from the final period")
+    options: Options = Options()
+
+
+TrainingRequest = MonitorRequest
+
+
+class ModelOut(Output):
+    name: str
+    kind: str
+    bridge: str | None
+    latest_version: int = Field(description="0 until the first training has ended")
+    live_version: int | None
+    created_at: datetime
+
+
+class VersionInfo(BaseModel):
+    model: str
+    version: int
+    kind: str
+    method: str
+    is_live: bool
+    created_at: datetime
+    data_hash: str
+    seed: int
+    libraries: dict[str, str]
+    request: dict[str, Any] = Field(description="As resolved: sending it again trains on the same range")
+
+
+class MonitorResults(BaseModel):
+    """Each mapping is by target."""
+
+    bridge: str
+    interval: str
+    look_back: str = Field(description="No reading older than this affects a row")
+    trained_from: datetime
+    trained_until: datetime
+    units: dict[str, str | None]
+    metrics: dict[str, Metrics]
+    detection: dict[str, Detection]
+    findings: list[Finding]
+    comparison: dict[str, list[Compared]]
+    components: dict[str, list[ComponentGain]]
+    architectures: dict[str, list[Architecture]]
+    candidates: dict[str, list[Candidate]]
+    learning_curves: dict[str, list[LearningCurve]]
+
+
+class MonitorVersion(MonitorResults, VersionInfo):
+    pass
+
+
+VersionOut = MonitorVersion
+
+
+class LiveIn(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
+
+    version: int = Field(ge=0, lt=2**31)
+
+
+RowStatus = Literal["missing_inputs", "missing_measurement", "extrapolated", "substituted", "ok"]
+
+
+class ControlColumns(BaseModel):
+    time: list[datetime]
+    target: list[str]
+    control: list[float | None]
+    lower: list[float | None]
+    upper: list[float | None]
+    status: list[RowStatus]
+    in_sample: list[bool]
+
+
+class FlagColumns(ControlColumns):
+    measured: list[float | None]
+    residual: list[float | None]
+    score: list[float | None]
+    flagged: list[bool | None]
+    reason: list[Literal["limit", "shift"] | None]
+
+
+class HeldOutColumns(BaseModel):
+    time: list[datetime]
+    target: list[str]
+    measured: list[float | None]
+    control: list[float | None]
+    lower: list[float | None]
+    upper: list[float | None]
+
+
+class FromVersion(BaseModel):
+    model: str
+    version: int
+
+
+class ControlValues(FromVersion):
+    columns: ControlColumns
+
+
+class ResidualFlags(FromVersion):
+    columns: FlagColumns
+
+
+class HeldOutRows(FromVersion):
+    columns: HeldOutColumns

@@ -1,0 +1,1 @@
+"""Simulated bridges, for the demo, tests and benchmarks."""

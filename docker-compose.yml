@@ -1,0 +1,72 @@
+# Needs POSTGRES_PASSWORD in the environment or in .env; see docs/deployment.md.
+name: spanwatch
+
+x-spanwatch: &spanwatch
+  build: .
+  init: true
+  environment:
+    SPANWATCH_DATABASE_URL: postgresql://spanwatch@postgres/spanwatch
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for example to the output of openssl rand -hex 24}
+    SPANWATCH_REDIS_URL: redis://redis:6379/0
+    SPANWATCH_ADMIN_KEY: ${SPANWATCH_ADMIN_KEY:-}
+
+x-after-migration: &after-migration
+  restart: unless-stopped
+  depends_on:
+    migrate:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+
+services:
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: spanwatch
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for example to the output of openssl rand -hex 24}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=spanwatch]
+      interval: 3s
+      retries: 40
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    volumes:
+      - redis:/data
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 3s
+      retries: 20
+
+  migrate:
+    <<: *spanwatch
+    command: [spanwatch, migrate]
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  api:
+    <<: [*spanwatch, *after-migration]
+    command: [spanwatch, serve, --host, 0.0.0.0]
+    ports:
+      - ${SPANWATCH_LISTEN:-127.0.0.1:8000}:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
+      interval: 10s
+      start_period: 20s
+
+  worker:
+    <<: [*spanwatch, *after-migration]
+    command: [spanwatch, worker]
+    healthcheck:
+      test: [CMD, spanwatch, check]
+      interval: 60s
+      start_period: 20s
+
+volumes:
+  postgres:
+  redis:

@@ -1,0 +1,233 @@
+"""First schema"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TIME = sa.DateTime(timezone=True)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "api_keys",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("bridges", sa.JSON(), nullable=True),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("revoked_at", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_api_keys")),
+        sa.UniqueConstraint("sha256", name=op.f("uq_api_keys_sha256")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "bridges",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=True),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("structure_type", sa.Text(), nullable=True),
+        sa.Column("in_service", sa.Boolean(), nullable=False),
+        sa.Column("deck_area_m2", sa.Double(), nullable=True),
+        sa.Column("year_built", INTEGER, nullable=True),
+        sa.Column("length_m", sa.Double(), nullable=True),
+        sa.Column("span_m", sa.Double(), nullable=True),
+        sa.Column("location", sa.Text(), nullable=True),
+        sa.Column("import_settings", sa.JSON(), nullable=True),
+        sa.Column("revision", INTEGER, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_bridges")),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("position", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=True),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("position", name=op.f("pk_changes")),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", INTEGER, nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_counters")),
+    )
+    op.create_table(
+        "channels",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("unit", sa.Text(), nullable=True),
+        sa.Column("quantity", sa.Text(), nullable=True),
+        sa.Column("valid_range", sa.JSON(), nullable=True),
+        sa.Column("warning", sa.JSON(), nullable=True),
+        sa.Column("alarm", sa.JSON(), nullable=True),
+        sa.Column("is_described", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_channels_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_channels")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_channels_bridge_name"), "channels", ["bridge", "name"], unique=True)
+
+    op.create_table(
+        "datasets",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("revision", INTEGER, nullable=True),
+        sa.Column("filename", sa.Text(), nullable=True),
+        sa.Column("rows", INTEGER, nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("end", INTEGER, nullable=False),
+        sa.Column("options", sa.JSON(), nullable=True),
+        sa.Column("checksum", sa.Text(), nullable=True),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("written_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_datasets_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_datasets_bridge_kind_identity"), "datasets", ["bridge", "kind", "identity"], unique=False
+    )
+    op.create_index(op.f("ix_datasets_state"), "datasets", ["state"], unique=False)
+
+    op.create_table(
+        "jobs",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=True),
+        sa.Column("payload", sa.JSON(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("result", sa.JSON(), nullable=True),
+        sa.Column("attempts", INTEGER, nullable=False),
+        sa.Column("lease_token", sa.Text(), nullable=True),
+        sa.Column("lease_until", TIME, nullable=True),
+        sa.Column("handed_out_at", TIME, nullable=True),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("started_at", TIME, nullable=True),
+        sa.Column("finished_at", TIME, nullable=True),
+        sa.ForeignKeyConstraint(["bridge"], ["bridges.id"], name=op.f("fk_jobs_bridge"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_jobs_bridge"), "jobs", ["bridge"], unique=False)
+    op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
+
+    op.create_table(
+        "models",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=True),
+        sa.Column("latest_version", INTEGER, nullable=False),
+        sa.Column("live_version", INTEGER, nullable=True),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_models_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_models")),
+    )
+    op.create_index(op.f("ix_models_bridge"), "models", ["bridge"], unique=False)
+
+    op.create_table(
+        "touches",
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("revision", INTEGER, nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("end", INTEGER, nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_touches_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("bridge", "revision", name=op.f("pk_touches")),
+    )
+    op.create_index(op.f("ix_touches_at"), "touches", ["at"], unique=False)
+
+    op.create_table(
+        "blocks",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("dataset_id", INTEGER, nullable=True),
+        sa.Column("revision", INTEGER, nullable=True),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("end", INTEGER, nullable=False),
+        sa.Column("count", INTEGER, nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("summary", sa.LargeBinary(), nullable=True),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_blocks_bridge"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_blocks_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_blocks")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_blocks_bridge_channel_end_start"),
+        "blocks",
+        ["bridge", "channel", "end", "start"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_blocks_dataset_id"), "blocks", ["dataset_id"], unique=False)
+    op.create_index(
+        "ix_blocks_open",
+        "blocks",
+        ["bridge"],
+        unique=False,
+        sqlite_where=sa.text("is_open = 1"),
+        postgresql_where=sa.text("is_open"),
+    )
+
+    op.create_table(
+        "versions",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("number", INTEGER, nullable=False),
+        sa.Column("job_id", INTEGER, nullable=False),
+        sa.Column("data_hash", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("libraries", sa.JSON(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("results", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model"], ["models.name"], name=op.f("fk_versions_model"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_versions")),
+        sa.UniqueConstraint("job_id", name=op.f("uq_versions_job_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_versions_model_number"), "versions", ["model", "number"], unique=True)
+
+    op.create_table(
+        "version_files",
+        sa.Column("version_id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["versions.id"], name=op.f("fk_version_files_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version_id", "name", name=op.f("pk_version_files")),
+    )
+
+    op.execute("INSERT INTO counters (name, value) VALUES ('changes', 0)")
+    if op.get_bind().dialect.name == "postgresql":
+        # Blocks are compressed already; trying again only costs time.
+        op.execute("ALTER TABLE blocks ALTER COLUMN data SET STORAGE EXTERNAL")

@@ -1,0 +1,124 @@
+"""Real processes, started with the commands that docker-compose.yml runs."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import pytest
+import yaml
+
+from app.simulation.cable_stayed import simulate_cable_stayed
+from tests.support.calls import NIBELUNGEN, finished, frame, new_bridge, ok, train
+from tests.support.servers import SPANWATCH, Process, Server, wait_until
+
+SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
+
+
+def compose_command(service):
+    program, *arguments = SERVICES[service]["command"]
+    assert program == "spanwatch"
+    return [SPANWATCH, *arguments]
+
+
+@pytest.fixture
+def scaled_out(postgres, redis):
+    environment = {
+        "SPANWATCH_DATABASE_URL": postgres.new_database(),
+        "SPANWATCH_REDIS_URL": redis.url,
+        "SPANWATCH_LEASE_SECONDS": "4",
+    }
+    subprocess.run(compose_command("migrate"), env=os.environ | environment, check=True)
+    with ExitStack() as stack:
+        server = stack.enter_context(Server(environment))
+        yield server.client, lambda: stack.enter_context(Process(compose_command("worker"), environment))
+
+
+def children(process):
+    threads = Path(f"/proc/{process.process.pid}/task").glob("*/children")
+    return [int(pid) for listed in threads for pid in listed.read_text().split()]
+
+
+def start_training(client):
+    bridge = new_bridge(client, simulate_cable_stayed(rows=20_000).readings)
+    request = {"kind": "deflection", "bridge": bridge, "targets": ["D"], "temperatures": ["T*"]}
+    return ok(client.post("/models/m/versions", json=request), 202)
+
+
+def wait_for_progress(client, job):
+    wait_until(lambda: ok(client.get(f"/jobs/{job['id']}"))["stage"] not in (job["stage"], "starting"))
+
+
+def test_embedded_and_scaled_out_give_the_same_numbers_for_a_real_bridge(shared_data, scaled_out, tmp_path):
+    def flags(client):
+        bridge = new_bridge(client, (shared_data / "nibelungen_bridge.csv").read_bytes())
+        train(client, "m", **NIBELUNGEN | {"targets": ["*445LVU*"]}, bridge=bridge, end="2023-09-05T00:00Z")
+        return frame(client, "/models/m/residual-flags", start="2023-09-05T00:00Z")
+
+    client, start_worker = scaled_out
+    start_worker()
+    with Server({"SPANWATCH_DATA_DIR": str(tmp_path)}) as embedded:
+        expected = flags(embedded.client)
+    pd.testing.assert_frame_equal(flags(client), expected, check_exact=True)
+    assert expected["residual"].std() < expected["measured"].std() / 5
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds a worker's child through /proc")
+def test_a_killed_worker_leads_to_exactly_one_version(scaled_out):
+    client, start_worker = scaled_out
+    first, job = start_worker(), start_training(client)
+    wait_for_progress(client, job)
+    (child,) = children(first)
+    first.kill()
+    state = Path(f"/proc/{child}/stat")
+    start_worker()
+    job = finished(client, job)
+    assert (job["status"], job["attempts"]) == ("succeeded", 2)
+    assert [version["version"] for version in ok(client.get("/models/m/versions"))["items"]] == [1]
+    assert not state.exists() or ") Z " in state.read_text()
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds a worker's child through /proc")
+def test_a_job_whose_process_keeps_dying_fails_with_the_cause(tmp_path):
+    with Server({"SPANWATCH_DATA_DIR": str(tmp_path), "SPANWATCH_MAX_ATTEMPTS": "2"}) as server:
+        job, killed = start_training(server.client), set()
+        for _ in range(2):
+            (child,) = wait_until(lambda: set(children(server)) - killed)
+            os.kill(child, signal.SIGKILL)
+            killed.add(child)
+        assert "lack of memory" in finished(server.client, job)["error"]
+
+
+def test_the_first_start_prints_an_admin_key_once_and_a_restart_resumes_jobs(tmp_path):
+    with Server({"SPANWATCH_DATA_DIR": str(tmp_path), "SPANWATCH_ADMIN_KEY": ""}) as server:
+        (key,) = re.findall(r"sw_\S+", server.output)
+        server.client.headers["Authorization"] = f"Bearer {key}"
+        job = start_training(server.client)
+        wait_for_progress(server.client, job)
+        server.process.terminate()
+        server.process.wait(20)
+        server.start()
+        assert finished(server.client, job)["attempts"] == 1
+        assert ok(server.client.get("/models/m"))["live_version"] == 1
+        assert server.output.count("sw_") == 1
+
+        command = [SPANWATCH, "keys", "create", "viewer", "--role", "read"]
+        made = subprocess.run(
+            command, env=server.environment, check=True, capture_output=True, text=True
+        ).stdout
+        assert httpx.get(
+            f"{server.address}/v1/models", headers={"Authorization": f"Bearer {made.strip()}"}
+        ).is_success
+
+
+def test_compose_holds_no_default_secret_and_publishes_only_loopback():
+    assert SERVICES["postgres"]["environment"]["POSTGRES_PASSWORD"].startswith("${POSTGRES_PASSWORD:?")
+    assert SERVICES["api"]["environment"]["SPANWATCH_ADMIN_KEY"] == "${SPANWATCH_ADMIN_KEY:-}"
+    assert [port for service in SERVICES.values() for port in service.get("ports", [])] == [
+        "${SPANWATCH_LISTEN:-127.0.0.1:8000}:8000"
+    ]
+    assert compose_command("api")[1] == "serve"

@@ -1,0 +1,15 @@
+from app.analysis.deflection.methods import METHODS
+from app.analysis.grid import Grid
+from app.analysis.monitor.options import Options
+from app.analysis.monitor.period import Roles
+from app.analysis.monitor.training import Plan, train
+
+
+def grid_of(readings):
+    step = (readings.index[1] - readings.index[0]).value
+    return Grid(readings.index[0].value, step, {name: column.to_numpy() for name, column in readings.items()})
+
+
+def train_deflection(readings, method="auto", seed=0, extra_inputs=(), **options):
+    roles = Roles(["D"], [name for name in readings if name.startswith("T")], [], list(extra_inputs))
+    return train(grid_of(readings), Plan(roles, method, Options(**options), seed), METHODS)

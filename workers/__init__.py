@@ -1,0 +1,1 @@
+"""Getting a job's id to a process, and running it there."""

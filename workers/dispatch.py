@@ -1,0 +1,66 @@
+"""The loop that hands waiting jobs' ids to whoever runs them, and tidies up."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from app.core.database import Database
+from app.jobs import leases
+from app.readings import datasets
+from app.settings import Settings
+from workers.runner import Runner
+
+_SWEEP_SECONDS = 1.0
+_TIDY_SECONDS = 300.0
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def dispatching(settings: Settings, database: Database, hand_out: Callable[[int], object]) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def loop() -> None:
+        tidied = time.monotonic()
+        while not stopping.is_set():
+            database.job_queued.clear()
+            try:
+                for job_id in leases.sweep(database, settings):
+                    hand_out(job_id)
+                if time.monotonic() - tidied > _TIDY_SECONDS:
+                    tidied = time.monotonic()
+                    datasets.sweep(database)
+            except Exception as error:
+                # Whatever is down, the rows still say what is to be done.
+                log.warning("Jobs wait: %s", getattr(error, "orig", error))
+            database.job_queued.wait(_SWEEP_SECONDS)
+
+    thread = threading.Thread(target=loop, name="dispatch", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        database.job_queued.set()
+        thread.join(timeout=5)
+
+
+@contextmanager
+def running_jobs(settings: Settings, database: Database) -> Iterator[None]:
+    """Beside the API: send jobs to Celery if Redis is set, or else run them here."""
+    if settings.redis_url:
+        from workers.celery_app import create_celery, sender
+
+        with dispatching(settings, database, sender(create_celery(settings))):
+            yield
+        return
+    runner = Runner(settings, database)
+    with ThreadPoolExecutor(settings.parallel_jobs, "job") as pool:
+        try:
+            with dispatching(settings, database, lambda job_id: pool.submit(runner.run, job_id)):
+                yield
+        finally:
+            runner.stopping.set()
