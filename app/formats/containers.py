@@ -29,7 +29,8 @@ _SIGNATURES: dict[bytes, Kind] = {
     b"TDSm": "tdms",
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml"}
-_JSON = re.compile(r"\s*(\{|\[\s*[\[{\]])")
+# Comments and code fences aren't JSON, but its reader is the one to say so.
+_JSON = re.compile(r"(\s*(//|```).*\n)*\s*(\{|\[\s*[\[{\]])")
 
 
 @dataclass(frozen=True)

@@ -66,9 +66,7 @@ def test_values_come_back_exactly_from_every_format(client, bridge, kind):
     stored = frame(client, f"/bridges/{bridge}/readings").set_index("time")
     pd.testing.assert_frame_equal(stored, sent, check_exact=True, check_freq=False)
     as_csv = client.get(f"/bridges/{bridge}/readings", headers={"Accept": "text/csv"}).text
-    np.testing.assert_array_equal(
-        pd.read_csv(io.StringIO(as_csv))[list(sent)], sent
-    )
+    np.testing.assert_array_equal(pd.read_csv(io.StringIO(as_csv))[list(sent)], sent)
 
 
 def test_the_same_file_is_stored_once_even_when_sent_at_once(client, bridge):

@@ -84,6 +84,7 @@ class Trainer:
         """Leaves the network with the weights that did best on the validation windows."""
         recipe, started, curve = self.recipe, time.perf_counter(), Curve()
         network.to(self.device)
+        network.usual_change = self.features.diff(dim=0).square().nanmean(0).sqrt().clamp(min=1e-4)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         # The mean of recent weights is free of the jitter that a high rate leaves in each.
         averaged, best = copy.deepcopy(network), copy.deepcopy(network.state_dict())

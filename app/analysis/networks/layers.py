@@ -18,6 +18,7 @@ class _SharedWeight(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _unused: Tensor) -> tuple[Tensor, None, None]:
         inputs, gradients = (torch.cat(part) for part in zip(*ctx.tape, strict=True))
+        ctx.tape.clear()
         return (inputs.T @ gradients).to(ctx.dtype), None, None
 
 
@@ -31,7 +32,7 @@ class _StepProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         inputs, weight = ctx.saved_tensors
-        ctx.tape.append((inputs, gradient))
+        ctx.tape.append((inputs.detach(), gradient))
         return gradient, gradient @ weight.T, None, None
 
 
@@ -109,17 +110,22 @@ class _SigmoidLayer(nn.Linear):
 class Network(nn.Module):
     def __init__(self, kind: str, features: int, window: int, layers: int, units: int) -> None:
         super().__init__()
-        widths = [features * window if kind == "bpnn" else features, *[units] * (layers - 1)]
+        self.usual_change: Tensor
+        self.register_buffer("usual_change", torch.ones(features))
+        widths = [2 * features * (window if kind == "bpnn" else 1), *[units] * (layers - 1)]
         stack: list[nn.Module]
         if kind == "bpnn":
             stack = [_Flat(), *(_SigmoidLayer(width, units) for width in widths)]
         elif kind == "lstm":
-            stack = [_Lstm(features, units, layers, batch_first=True)]
+            stack = [_Lstm(widths[0], units, layers, batch_first=True)]
         else:
             stack = [NestedLayer(width, units) for width in widths]
         self.body, self.head = nn.Sequential(*stack), nn.Linear(units, 1)
 
     def forward(self, windows: Tensor, last_steps: int = 1) -> Tensor:
-        hidden = self.body(windows)[:, -last_steps:]
+        # Lags live in changes from row to row, which are tiny beside the levels. Shown at their own scale,
+        # they are learned in seconds rather than hours. They hold nothing that the window doesn't.
+        changes = windows.diff(dim=1, prepend=windows[:, :1]) / self.usual_change
+        hidden = self.body(torch.cat([windows, changes], 2) / 2)[:, -last_steps:]
         with torch.autocast(windows.device.type, enabled=False):
             return self.head(hidden.to(self.head.weight.dtype))[..., 0]

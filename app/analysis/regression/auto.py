@@ -20,6 +20,8 @@ _TREE_INPUTS = 12
 _TREE_ROWS = 8_000
 # A more flexible model must win by this much, since some gain is luck.
 CLEAR_GAIN = 0.97
+# A level taken from the last days follows a true drift, but keeps their chance wander for ever.
+_RECENT_HANDICAP = 1.15
 
 
 class MemoryRegression(Predictor):
@@ -125,6 +127,7 @@ class _Judge:
         # Each fit is tried on its next two folds. The geometric mean keeps one odd fold from deciding.
         mse = np.vstack([self._mse(family.weights, family.intercepts, ahead) for ahead in (0, 1)])
         scores = np.exp(np.log(mse).mean(axis=0) / 2)
+        scores *= _RECENT_HANDICAP if family.is_recent else 1
         best = int(scores.argmin())
         return _Entry(family.name, family.weights[:, :, best], family.intercepts[:, best], scores[best])
 

@@ -19,6 +19,7 @@ class Family:
     """One choice of columns and of what is fitted, at every cut-off and penalty."""
 
     name: str
+    is_recent: bool
     # Shape (cut-offs, columns, penalties) and (cut-offs, penalties).
     weights: FloatArray
     intercepts: FloatArray
@@ -62,7 +63,7 @@ def fit_families(
             weights[:, columns] = _ridge_path(grams, np.flatnonzero(columns))
             for anchor, means in anchors.items():
                 intercepts = means[:, -1:] - np.einsum("kc,kcp->kp", means[:, :-1], weights)
-                yield Family(f"ridge on {fitted}, {subset}{anchor}", weights, intercepts)
+                yield Family(f"ridge on {fitted}, {subset}{anchor}", bool(anchor), weights, intercepts)
 
 
 def _ridge_path(grams: FloatArray, columns: IntArray) -> FloatArray:

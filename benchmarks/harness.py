@@ -1,0 +1,33 @@
+"""A server to measure, a stopwatch, and tables to paste into the docs."""
+
+import statistics
+import time
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+from tests.support.servers import Server
+
+
+@contextmanager
+def embedded_server(**environment):
+    with TemporaryDirectory() as folder, Server({"SPANWATCH_DATA_DIR": folder} | environment) as server:
+        yield server
+
+
+def timed(action):
+    started = time.perf_counter()
+    result = action()
+    return time.perf_counter() - started, result
+
+
+def median_seconds(action, repeats=5):
+    return statistics.median(timed(action)[0] for _ in range(repeats))
+
+
+def print_table(header, rows):
+    def cell(value):
+        return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(cell, row)), "|")
+    print(flush=True)
