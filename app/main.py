@@ -9,18 +9,23 @@ from fastapi_offline import FastAPIOffline
 from app.access import routes as access
 from app.access.guards import Authenticate
 from app.bridges import routes as bridges
+from app.budgets import routes as budgets
 from app.core import problems
 from app.core.bodies import LimitBodies
 from app.core.database import Database
 from app.core.http import KeepEscapedSlashes, refuse_unknown_parameters
+from app.costs import routes as costs
 from app.integrations import routes as integrations
 from app.jobs import health
 from app.jobs import routes as jobs
 from app.readings import routes as readings
+from app.registry import estimate_routes as estimates
 from app.registry import prediction_routes as predictions
 from app.registry import routes as registry
 from app.registry.loading import LoadedVersions
 from app.settings import Settings
+from app.vibration import exploration_routes as exploration
+from app.vibration import routes as vibration
 
 _DESCRIPTION = """Create a bridge, upload a logger's file, train a model, and ask it for control values
 and flags. Press **Authorize** and enter an API key first."""
@@ -44,7 +49,8 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         "4XX": refusal | {"description": "Refused; `detail` says why"},
         "5XX": refusal | {"description": "Unavailable; try again after `Retry-After`"},
     }
-    for feature in (bridges, readings, registry, predictions, jobs, integrations, access):
+    features = (bridges, readings, vibration, exploration, costs, registry, predictions, estimates, budgets)
+    for feature in (*features, jobs, integrations, access):
         app.include_router(
             feature.router,
             prefix="/v1",

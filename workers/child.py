@@ -20,7 +20,11 @@ from app.settings import Settings
 Handler = Callable[[Database, Job, Callable[[float, str], None]], Commit]
 
 # By name, so that a job loads only what it needs.
-HANDLERS = {"train": "app.registry.training:train"}
+HANDLERS = {
+    "train": "app.registry.training:train",
+    "modal_analysis": "app.vibration.work:analyse",
+    "budget_forecast": "app.budgets.forecasting:forecast",
+}
 
 log = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ from app.core.database import Database
 from app.jobs import leases
 from app.readings import datasets
 from app.settings import Settings
+from app.vibration.scheduling import schedule_analyses
 from workers.runner import Runner
 
 _SWEEP_SECONDS = 1.0
@@ -28,6 +29,7 @@ def dispatching(settings: Settings, database: Database, hand_out: Callable[[int]
         while not stopping.is_set():
             database.job_queued.clear()
             try:
+                schedule_analyses(database)
                 for job_id in leases.sweep(database, settings):
                     hand_out(job_id)
                 if time.monotonic() - tidied > _TIDY_SECONDS:

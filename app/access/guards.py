@@ -53,11 +53,15 @@ class Authenticate:
 _bearer = HTTPBearer(auto_error=False, scheme_name="apiKey")
 
 
-def _having(*roles: Role) -> Any:
+def _having(*roles: Role, unscoped: bool = False) -> Any:
     async def check_role(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Caller:
         caller: Caller = request.scope["caller"]
         if caller.role not in roles:
             raise Forbidden(f"This key's role is {caller.role}; the call needs {' or '.join(roles)}.")
+        if unscoped and caller.bridges is not None:
+            raise Forbidden(
+                "This key is scoped to some bridges; the call concerns all, and needs an unscoped key."
+            )
         return caller
 
     return Depends(check_role)
@@ -66,4 +70,7 @@ def _having(*roles: Role) -> Any:
 Reader = Annotated[Caller, _having("read", "engineer", "admin")]
 Uploader = Annotated[Caller, _having("ingest", "engineer", "admin")]
 Engineer = Annotated[Caller, _having("engineer", "admin")]
+NetworkReader = Annotated[Caller, _having("read", "engineer", "admin", unscoped=True)]
+NetworkUploader = Annotated[Caller, _having("ingest", "engineer", "admin", unscoped=True)]
+NetworkEngineer = Annotated[Caller, _having("engineer", "admin", unscoped=True)]
 Admin = Annotated[Caller, _having("admin")]

@@ -1,12 +1,12 @@
 """Fitted things as files that can't run code: JSON, safetensors and LightGBM's text."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import orjson
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, SerializeAsAny, computed_field
 
 FORMAT = 1
 
@@ -55,3 +55,26 @@ class Fitted(BaseModel):
             return [restore(value) for value in node] if isinstance(node, list) else node
 
         return cls.model_validate(restore(tree["model"]))
+
+
+class Variant(Fitted):
+    """A base class whose subclasses are stored under their names, and come back as themselves."""
+
+    known: ClassVar[dict[str, type["Variant"]]] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        Variant.known[cls.__name__] = cls
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def variant(self) -> str:
+        return type(self).__name__
+
+
+def _as_itself(stored: Any) -> Any:
+    return Variant.known[stored["variant"]].model_validate(stored) if isinstance(stored, dict) else stored
+
+
+Base = TypeVar("Base", bound=Variant)
+AnyOf = Annotated[Base, SerializeAsAny(), BeforeValidator(_as_itself)]

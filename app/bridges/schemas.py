@@ -1,17 +1,26 @@
 from datetime import datetime
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, PositiveFloat
+from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat
 
+from app.analysis.cost.classes import HIGHWAY_GRADES
 from app.core.http import Input, Name
 from app.formats.instants import Zone
 from app.formats.options import ImportSettings
 
 
-class BridgeIn(Input):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"name": "Harbour bridge", "timezone": "Europe/Berlin"}]}
+def _highway_grade(text: object) -> object:
+    return (
+        HIGHWAY_GRADES.get(text.strip().lower().removesuffix(" highway"), text)
+        if isinstance(text, str)
+        else text
     )
 
+
+HighwayGrade = Annotated[Literal["high", "medium", "low"], BeforeValidator(_highway_grade)]
+
+
+class BridgeFacts(Input):
     name: Name | None = None
     timezone: Zone | None = Field(None, description="For times without an offset: Europe/Berlin or +01:00")
     owner: Name | None = None
@@ -22,6 +31,15 @@ class BridgeIn(Input):
     length_m: PositiveFloat | None = None
     span_m: PositiveFloat | None = None
     location: Name | None = None
+    highway_grade: HighwayGrade | None = None
+    superstructure: Name | None = None
+
+
+class BridgeIn(BridgeFacts):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "Harbour bridge", "timezone": "Europe/Berlin"}]}
+    )
+
     import_settings: ImportSettings | None = Field(None, description="Defaults for this bridge's uploads")
 
 

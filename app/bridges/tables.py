@@ -19,6 +19,8 @@ class Bridge(Base):
     length_m: Mapped[float | None]
     span_m: Mapped[float | None]
     location: Mapped[str | None]
+    highway_grade: Mapped[str | None]
+    superstructure: Mapped[str | None]
     import_settings: Mapped[Json | None]
     # Counts the changes to this bridge's readings. Of two values for one instant, the higher one wins.
     revision: Mapped[int] = mapped_column(default=0)

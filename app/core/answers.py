@@ -11,10 +11,11 @@ from app.core.errors import Invalid
 from app.core.http import AppSettings
 from app.formats.export import TableFormat, export_table
 
-_MEDIA_TYPES: dict[TableFormat, str] = {
+MEDIA_TYPES: dict[TableFormat, str] = {
     "json": "application/json",
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
 
@@ -37,7 +38,7 @@ class TableWriter:
             headers["Content-Disposition"] = f'attachment; filename="spanwatch.{self.format}"'
         if "version" in about:
             headers["Spanwatch-Version"] = str(about["version"])
-        return Response(export_table(table, self.format, about), 200, headers, _MEDIA_TYPES[self.format])
+        return Response(export_table(table, self.format, about), 200, headers, MEDIA_TYPES[self.format])
 
 
 async def _table_writer(
@@ -46,7 +47,8 @@ async def _table_writer(
     format: Annotated[TableFormat | None, Query(description="Default: by `Accept`, else JSON")] = None,
 ) -> TableWriter:
     accepted = request.headers.get("accept", "")
-    offered = [name for name in _MEDIA_TYPES if name in accepted]
+    accepted = accepted.replace(MEDIA_TYPES["xlsx"], "xlsx")
+    offered = [name for name in MEDIA_TYPES if name in accepted]
     return TableWriter(format or min(offered, key=accepted.index, default="json"), settings.max_answer_cells)
 
 
@@ -54,7 +56,9 @@ TableAnswer = Annotated[TableWriter, Depends(_table_writer)]
 
 
 def table_responses(schema: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
-    as_file = {"schema": {"type": "string", "format": "binary"}}
-    return {
-        200: {"model": schema, "content": {_MEDIA_TYPES["csv"]: as_file, _MEDIA_TYPES["parquet"]: as_file}}
+    files = {
+        media: {"schema": {"type": "string", "format": "binary"}}
+        for name, media in MEDIA_TYPES.items()
+        if name != "json"
     }
+    return {200: {"model": schema, "content": files}}

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -15,9 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.core.errors import Invalid
 from app.settings import Settings
 
-_FILE_PATHS = ("/datasets",)
+_FILE_PATHS = ("/datasets", "/cost-records", "/inspections", "/import")
 _BINARY = {"type": "string", "format": "binary"}
-FILE_BODY = {
+FILE_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
         "content": {

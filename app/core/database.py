@@ -93,11 +93,13 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, commit: bool = True) -> Iterator[Session]:
         """A transaction that commits as the block ends, and so before any answer is sent."""
         with self._turn, Session(self.engine, expire_on_commit=False) as session:
-            with session.begin():
+            with session.begin() as transaction:
                 yield session
+                if not commit:
+                    transaction.rollback()
             if session.info.get("job_queued"):
                 self.job_queued.set()
 

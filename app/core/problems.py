@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from app.analysis.errors import UnusableData
 from app.core.errors import Refusal
-from app.formats.errors import FileTooLarge, UnreadableFile
+from app.formats.errors import FileTooLarge, UnreadableFile, quoted
 
 MEDIA_TYPE = "application/problem+json"
 BAD_INPUT = (Refusal, UnreadableFile, UnusableData)
@@ -70,11 +70,11 @@ async def answer_with_problem(_request: Request, error: Exception) -> Response:
     return problem_response(error)
 
 
-def explain(error: RequestValidationError | ValidationError) -> str:
-    return " ".join(_explain_one(fault) for fault in error.errors()[:10])
+def explain(error: RequestValidationError | ValidationError, with_input: bool = False) -> str:
+    return " ".join(_explain_one(fault, with_input) for fault in error.errors()[:10])
 
 
-def _explain_one(fault: Mapping[str, Any]) -> str:
+def _explain_one(fault: Mapping[str, Any], with_input: bool) -> str:
     where = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path")) or "body"
     if fault["type"] == "extra_forbidden":
         return f"{where}: unknown field. Remove it, or see /docs for its spelling."
@@ -82,6 +82,8 @@ def _explain_one(fault: Mapping[str, Any]) -> str:
         return f"The body is not valid JSON: {fault['ctx']['error']}, at character {where}."
     if isinstance(fault.get("input"), bytes):
         return "The body must be JSON, sent with the header Content-Type: application/json."
+    if with_input and isinstance(fault.get("input"), str | float | int):
+        where += f" is {quoted(fault['input'])}"
     return f"{where}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 

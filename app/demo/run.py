@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from app.core import schema
 from app.core.database import Database
-from app.demo import deflection
+from app.demo import cost, deflection, frequency
 from app.demo.tour import Tour
 from app.settings import Settings
 from workers.server import create_server
@@ -50,6 +50,8 @@ def run_demo(port: int | None, keep_serving: bool) -> None:
             ) as client:
                 tour = Tour(client)
                 deflection.show(tour)
+                frequency.show(tour)
+                cost.show(tour)
             if keep_serving:
                 shown = "$SPANWATCH_ADMIN_KEY" if given else key
                 tour.heading(f"Serving at {address}/docs until Ctrl-C")

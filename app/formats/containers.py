@@ -117,7 +117,7 @@ def _unpack(packed: IO[bytes] | gzip.GzipFile, stack: ExitStack) -> IO[bytes]:
 def _choose_member(archive: zipfile.ZipFile, wanted: str | None) -> zipfile.ZipInfo:
     def is_data(member: zipfile.ZipInfo) -> bool:
         name = PurePosixPath(member.filename).name.lower()
-        return not member.is_dir() and not name.startswith((".", "readme", "licen", "thumbs.db"))
+        return not member.is_dir() and not name.startswith((".", "readme", "licen", "metadata_", "thumbs.db"))
 
     members = [member for member in archive.infolist() if is_data(member)]
     if not members:

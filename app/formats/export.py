@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +13,9 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 
 from app.arrays import FloatArray, IntArray
+from app.formats import limits
 
-TableFormat = Literal["json", "csv", "parquet"]
+TableFormat = Literal["json", "csv", "parquet", "xlsx"]
 _FORMULA = r"^([=+\-@\t\r])"
 
 
@@ -35,6 +37,8 @@ def export_table(table: pa.Table, format: TableFormat, about: dict[str, Any]) ->
         return orjson.dumps(
             {"columns": columns} | about, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
         )
+    if format == "xlsx":
+        return export_workbook({"table": table})
     sink = pa.BufferOutputStream()
     if format == "parquet":
         described = table.replace_schema_metadata({"spanwatch": orjson.dumps(about, option=orjson.OPT_UTC_Z)})
@@ -50,6 +54,37 @@ def export_table(table: pa.Table, format: TableFormat, about: dict[str, Any]) ->
         cells = pa.table([_csv_cells(column) for column in table.columns], table.column_names)
         arrow_csv.write_csv(cells, sink, arrow_csv.WriteOptions(include_header=False, batch_size=16_384))
     return memoryview(sink.getvalue()).cast("B")
+
+
+def export_workbook(sheets: Mapping[str, pa.Table]) -> bytes:
+    import xlsxwriter
+
+    saved = io.BytesIO()
+    # Text stays text: nothing becomes a formula or a link.
+    options = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "constant_memory": True,
+        "remove_timezone": True,
+    }
+    with xlsxwriter.Workbook(saved, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as workbook:
+        for name, table in sheets.items():
+            limits.enforce(table.num_rows, limits.SHEET_ROWS, "rows in a sheet", "Ask for CSV.")
+            limits.enforce(
+                table.num_rows * table.num_columns, limits.WORKBOOK_CELLS, "cells in a sheet", "Ask for CSV."
+            )
+            sheet = workbook.add_worksheet(name)
+            # Even with those options, the general writer takes {=…} for a formula.
+            sheet.add_write_handler(
+                str, lambda own, row, column, text, *_: own.write_string(row, column, text)
+            )
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, table.num_columns, 19)
+            for number, row in enumerate(
+                [table.column_names, *zip(*(column.to_pylist() for column in table.columns), strict=True)]
+            ):
+                sheet.write_row(number, 0, row)
+    return saved.getvalue()
 
 
 def as_plain_text(column: pa.Array) -> pa.Array:

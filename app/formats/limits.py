@@ -11,6 +11,8 @@ LINE_BYTES = 2**20
 COLUMNS = 2_000
 NAME_LENGTH = 200
 ROWS = 200_000_000
+RECORDS = 1_000_000
+SHEET_ROWS = 1_048_575
 
 
 def enforce(amount: int, limit: int, what: str, remedy: str = "Split it into several files.") -> None:

@@ -129,14 +129,18 @@ class NumberReader:
 
     def parse(self, index: int, column: pa.Array, lines: IntArray) -> tuple[FloatArray, BoolArray]:
         """The values of a column of text, and which cells are neither a number nor missing."""
+        spelled, invalid = self.spell(index, column, lines)
+        return spelled.cast(pa.float64()).to_numpy(zero_copy_only=False), invalid
+
+    def spell(self, index: int, column: pa.Array, lines: IntArray) -> tuple[pa.Array, BoolArray]:
+        """Like `parse`, but as plain decimal text, with null for what is no number."""
         text = plain_column(column)
         absent = pc.is_in(text, self._missing).to_numpy(zero_copy_only=False)
         readable = matches(text, _PLAIN)
         if self.decimal != "." or not (readable | absent).all():
             text, readable = self._respell(index, text, lines)
         readable &= ~absent
-        values = pc.if_else(pa.array(readable), text, None).cast(pa.float64())
-        return values.to_numpy(zero_copy_only=False), ~readable & ~absent
+        return pc.if_else(pa.array(readable), text, None), ~readable & ~absent
 
     def _respell(self, index: int, text: pa.Array, lines: IntArray) -> tuple[pa.Array, BoolArray]:
         either = matches(text, _EITHER)

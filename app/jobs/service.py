@@ -45,12 +45,10 @@ def end(session: Session, job: Job, status: JobStatus, error: str | None = None)
 
 
 def announce(session: Session, job: Job) -> None:
+    # A long result, such as a forecast, stays with the job.
+    brief = job.result and {
+        name: value for name, value in job.result.items() if not isinstance(value, list | dict)
+    }
     changes.record(
-        session,
-        f"job.{job.status}",
-        job.bridge,
-        job=job.id,
-        kind=job.kind,
-        result=job.result,
-        error=job.error,
+        session, f"job.{job.status}", job.bridge, job=job.id, kind=job.kind, result=brief, error=job.error
     )

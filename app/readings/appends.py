@@ -1,6 +1,5 @@
 """Live readings, a few rows at a time, each call in one transaction."""
 
-from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from app.bridges.service import lock_bridge
@@ -10,7 +9,7 @@ from app.readings.outcome import count_replaced, summarise
 from app.readings.posted import Posted
 from app.readings.schemas import Written
 from app.readings.store import Stored
-from app.readings.tables import Block, Dataset
+from app.readings.tables import Dataset
 from app.readings.writer import BlockCutter
 
 
@@ -35,7 +34,6 @@ def append(session: Session, bridge_id: str, posted: Posted) -> Written:
     dataset.rows += written.rows
     session.flush()
 
-    origin = {"bridge": bridge_id, "dataset_id": dataset.id, "revision": bridge.revision + 1}
-    session.connection().execute(insert(Block), [row | origin for row in blocks])
-    datasets.record_write(session, bridge, written, start, end)
+    datasets.add_blocks(session, bridge, dataset, blocks)
+    datasets.record_write(session, bridge, written.units, start, end)
     return written

@@ -1,18 +1,19 @@
 """Datasets once they are written: finding, undoing and clearing them away."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.bridges.service import lock_bridge
 from app.bridges.tables import Bridge
 from app.core import changes
-from app.core.database import Database, now
+from app.core.database import Database, Json, now
 from app.core.errors import NotFound
 from app.core.times import to_datetime
 from app.readings import channels, merging
-from app.readings.schemas import DatasetOut, Written
+from app.readings.schemas import DatasetOut
 from app.readings.tables import Block, Dataset, Touch
 
 ABANDONED_AFTER = timedelta(hours=1)
@@ -38,17 +39,26 @@ def describe(dataset: Dataset) -> DatasetOut:
     return DatasetOut.model_validate(columns | {"end": dataset.end - 1} | dataset.report)
 
 
-def record_write(session: Session, bridge: Bridge, written: Written, start: int, end: int) -> None:
-    channels.register(session, bridge.id, {channel.name: channel.unit for channel in written.channels})
-    touch(session, bridge, start, end)
+def record_write(
+    session: Session, bridge: Bridge, units: Mapping[str, str | None], start: int, end: int
+) -> None:
+    channels.register(session, bridge.id, units)
+    touch(session, bridge, start, end, list(units))
     if bridge.revision % merging.MERGE_EVERY == 0:
         merging.merge_open_blocks(session, bridge.id)
 
 
-def touch(session: Session, bridge: Bridge, start: int, end: int) -> None:
+def add_blocks(session: Session, bridge: Bridge, dataset: Dataset, blocks: list[Json]) -> None:
+    """Add to a published dataset, at the revision that the `record_write` to follow will make."""
+    origin = {"bridge": bridge.id, "dataset_id": dataset.id, "revision": bridge.revision + 1}
+    if blocks:
+        session.connection().execute(insert(Block), [row | origin for row in blocks])
+
+
+def touch(session: Session, bridge: Bridge, start: int, end: int, names: list[str] | None = None) -> None:
     """Note that a locked bridge's readings changed in a range."""
     bridge.revision += 1
-    session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end))
+    session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end, channels=names))
 
 
 def announce(session: Session, change: str, dataset: Dataset) -> None:
@@ -60,9 +70,21 @@ def undo(session: Session, bridge_id: str, dataset_id: int) -> None:
     bridge = lock_bridge(session, bridge_id)
     dataset = get_dataset(session, bridge_id, dataset_id)
     dataset.state = "deleted"
-    merging.withdraw(session, dataset)
+    merging.withdraw(session, dataset, dataset.start, dataset.end)
+    names = [channel["name"] for channel in dataset.report.get("channels", [])] or None
+    start, end = dataset.start, dataset.end
+    for derived in session.scalars(published(bridge_id, "derived")).all():
+        # At once, so that nobody reads results of data that is gone. Its analysis refills what it can.
+        rule = derived.options or {}
+        if derived is not dataset and (names is None or set(names) & set(rule["sources"])):
+            first, last = (
+                dataset.start // rule["window"] * rule["window"],
+                -(-dataset.end // rule["window"]) * rule["window"],
+            )
+            merging.withdraw(session, derived, first, last)
+            start, end = min(start, first), max(end, last)
     channels.forget_empty(session, bridge_id)
-    touch(session, bridge, dataset.start, dataset.end)
+    touch(session, bridge, start, end)
     announce(session, "dataset.deleted", dataset)
 
 

@@ -34,17 +34,24 @@ def merge_open_blocks(session: Session, bridge: str) -> None:
         _replace(session, bridge, blocks, [*(row | {"is_open": False} for row in rows[:-1]), rows[-1]])
 
 
-def withdraw(session: Session, dataset: Dataset) -> None:
+def withdraw(
+    session: Session, dataset: Dataset, start: int, end: int, channels: list[str] | None = None
+) -> None:
+    """Take a dataset's values in a range out of merged blocks, and out of its own unless it is deleted."""
     holders = BLOCK_INFO.where(
         Block.bridge == dataset.bridge,
-        Block.dataset_id.is_(None),
-        Block.end > dataset.start,
-        Block.start < dataset.end,
+        Block.dataset_id.is_(None) | ((Block.dataset_id == dataset.id) & (Dataset.state == "published")),
+        Block.end > start,
+        Block.start < end,
     )
-    for channel, blocks in by_channel(session.execute(holders)).items():
+    for channel, blocks in by_channel(
+        session.execute(holders.where(Block.channel.in_(channels)) if channels else holders)
+    ).items():
         for block in blocks:
-            decoded = codec.decode(fetch(session, [block])[block.id])
-            others = np.flatnonzero(decoded.datasets != dataset.id)
+            decoded = _join([block], fetch(session, [block]))
+            others = np.flatnonzero(
+                (decoded.datasets != dataset.id) | (decoded.times < start) | (decoded.times >= end)
+            )
             if len(others) < len(decoded.times):
                 kept = [block_row(channel, _take(decoded, others))] if len(others) else []
                 _replace(session, dataset.bridge, [block], kept)

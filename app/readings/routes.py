@@ -7,7 +7,7 @@ from app.bridges.service import get_bridge, lock_bridge
 from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.bodies import FILE_BODY, File
-from app.core.errors import Invalid
+from app.core.errors import Conflict, Invalid
 from app.core.http import Db, PathName, PathNumber
 from app.core.paging import Page, Paging
 from app.core.times import Duration, Range, parse_duration
@@ -83,6 +83,8 @@ def delete_dataset(bridge: PathName, dataset_id: PathNumber, db: Db, caller: Eng
     """Undo an upload. The values that it covered come back."""
     with db.read() as session:
         get_bridge(session, bridge, caller)
+        if datasets.get_dataset(session, bridge, dataset_id).kind == "derived":
+            raise Conflict("This dataset holds a modal analysis's results. Delete the analysis instead.")
     with db.write() as session:
         datasets.undo(session, bridge, dataset_id)
     datasets.purge(db, dataset_id)

@@ -7,7 +7,7 @@ from app.core.http import Input, Name, Output
 from app.core.times import Instant
 from app.formats.options import ReadAs, ReadOptions, Skipped
 
-DatasetKind = Literal["upload", "appends"]
+DatasetKind = Literal["upload", "appends", "derived"]
 
 
 class UploadOptions(ReadOptions):
@@ -27,6 +27,10 @@ class Written(BaseModel):
     channels: list[ChannelCount] = []
     replaced: int = Field(0, description="Stored values that this changed")
     skipped: list[Skipped] = Field([], description="What was not stored, and why")
+
+    @property
+    def units(self) -> dict[str, str | None]:
+        return {channel.name: channel.unit for channel in self.channels}
 
 
 class DatasetOut(Written):

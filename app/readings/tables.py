@@ -27,7 +27,7 @@ class Channel(Base):
 
 
 class Dataset(Base):
-    """One upload, or one day's live appends. Its blocks count only while it is `published`."""
+    """An upload, a day's live appends, or an analysis's results. Its blocks count only while `published`."""
 
     __tablename__ = "datasets"
     __table_args__ = (Index(None, "bridge", "kind", "identity"), NEVER_REUSE_IDS)
@@ -85,4 +85,6 @@ class Touch(Base):
     revision: Mapped[int] = mapped_column(primary_key=True)
     start: Mapped[int]
     end: Mapped[int]
+    # Null where any channel may have changed.
+    channels: Mapped[list[str] | None]
     at: Mapped[datetime] = mapped_column(default=now, index=True)

@@ -168,7 +168,7 @@ def _publish(
         _mark_alive(session, dataset)
         dataset.state, dataset.revision = "published", bridge.revision + 1
         session.add(dataset)
-        datasets.record_write(session, bridge, written, dataset.start, dataset.end)
+        datasets.record_write(session, bridge, written.units, dataset.start, dataset.end)
         datasets.announce(session, "dataset.created", dataset)
         return datasets.describe(dataset), True
 

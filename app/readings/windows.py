@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from app.arrays import FloatArray, IntArray
 from app.core.times import MINUTE
 
-Stat = Literal["mean", "min", "max", "rms", "count"]
+Stat = Literal["mean", "min", "max", "rms", "count", "sum", "std"]
 Totals = NDArray[np.void]
 
 SUMMARY_STEP = 10 * MINUTE
@@ -59,6 +59,8 @@ def statistic(totals: Totals, stat: Stat) -> FloatArray:
     if stat == "mean":
         # Equal values must give exactly that value, or rounding would hide a stuck sensor.
         return np.where(totals["min"] == totals["max"], totals["min"], totals["sum"] / totals["count"])
+    if stat == "std":
+        return np.sqrt(np.maximum(totals["squares"] / totals["count"] - statistic(totals, "mean") ** 2, 0))
     if stat == "rms":
         return np.sqrt(totals["squares"] / totals["count"])
     return totals[stat].astype(np.float64)

@@ -8,7 +8,14 @@ from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from app.analysis.artifacts import Fitted
-from app.registry.service import version_files
+from app.analysis.cost import methods as _cost_methods  # noqa: F401  (declares the classes that files name)
+from app.analysis.cost.model import CostModel
+from app.analysis.deflection import methods as _deflection_methods  # noqa: F401
+from app.analysis.frequency import methods as _frequency_methods  # noqa: F401
+from app.analysis.monitor.model import Monitor
+from app.core.errors import Invalid
+from app.registry.service import version_files, version_id, version_number
+from app.registry.tables import Model
 
 Loaded = TypeVar("Loaded", bound=Fitted)
 _MOST_BYTES = 256 * 2**20
@@ -19,7 +26,20 @@ class LoadedVersions:
         self._kept: OrderedDict[int, tuple[Fitted, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, session: Session, version_id: int, kind: type[Loaded]) -> Loaded:
+    def monitor(self, session: Session, model: Model, asked: int | None) -> tuple[int, Monitor]:
+        """The version asked for or the live one, with its number."""
+        if model.kind == "cost":
+            raise Invalid(f"'{model.name}' is a cost model; this call takes a deflection or frequency model.")
+        number = version_number(model, asked)
+        return number, self._get(session, version_id(session, model, number), Monitor)
+
+    def cost_model(self, session: Session, model: Model, asked: int | None) -> tuple[int, CostModel]:
+        if model.kind != "cost":
+            raise Invalid(f"'{model.name}' is a {model.kind} model; this call takes a cost model.")
+        number = version_number(model, asked)
+        return number, self._get(session, version_id(session, model, number), CostModel)
+
+    def _get(self, session: Session, version_id: int, kind: type[Loaded]) -> Loaded:
         with self._lock:
             if version_id in self._kept:
                 self._kept.move_to_end(version_id)

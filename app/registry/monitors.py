@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.access.service import Caller
 from app.analysis.deflection.methods import METHODS as DEFLECTION_METHODS
+from app.analysis.frequency.methods import METHODS as FREQUENCY_METHODS
 from app.analysis.grid import Grid
 from app.analysis.monitor.method import Method, Progress
 from app.analysis.monitor.period import Roles, check_enough
@@ -24,7 +25,7 @@ from app.readings.store import Stored
 from app.registry.kind import Kind, Product
 from app.registry.schemas import MonitorRequest, MonitorResults
 
-METHODS: dict[str, Mapping[str, Method]] = {"deflection": DEFLECTION_METHODS}
+METHODS: dict[str, Mapping[str, Method]] = {"deflection": DEFLECTION_METHODS, "frequency": FREQUENCY_METHODS}
 MOST_ROWS = 1_100_000
 _INTERVALS = np.array([10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440]) * MINUTE
 
@@ -101,7 +102,13 @@ def _main_span(stored: Stored, targets: list[str], step: int) -> tuple[int, int]
 
 
 def _plan(request: MonitorRequest) -> Plan:
-    roles = Roles(request.targets, request.temperatures, request.traffic, request.extra_inputs)
+    roles = Roles(
+        request.targets,
+        request.temperatures,
+        request.traffic,
+        request.extra_inputs,
+        request.kind == "frequency",
+    )
     return Plan(roles, request.method, request.options, request.seed, request.refit)
 
 

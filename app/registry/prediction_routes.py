@@ -11,7 +11,6 @@ from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, TableWriter, table_responses
 from app.core.bodies import File, ReceivedFile
 from app.core.database import Database
-from app.core.errors import Invalid
 from app.core.http import Db, PathName
 from app.core.times import Range, TimeRange
 from app.formats.instants import Zone
@@ -56,10 +55,7 @@ class _Asking:
 
     def _load(self, session: Session) -> tuple[Bridge, int, Monitor]:
         model = models.get_model(session, self.name, self.caller)
-        if model.bridge is None:
-            raise Invalid(f"'{model.name}' is a {model.kind} model; this call takes a monitoring model.")
-        number = models.version_number(model, self.number)
-        monitor = self.versions.get(session, models.version_id(session, model, number), Monitor)
+        number, monitor = self.versions.monitor(session, model, self.number)
         return session.get_one(Bridge, model.bridge), number, monitor
 
     def _answer(

@@ -98,6 +98,13 @@ def answer(monitor: Monitor, question: Question, with_flags: bool) -> pa.Table:
             "flagged": pa.array(flagged, mask=~cells(lambda each: each.is_judged)),
             "reason": pa.DictionaryArray.from_arrays((~outside).astype(np.int8), _REASONS, mask=~flagged),
         }
+        if annual := [
+            each.annual[rows].round(each.decimals) for each in by_target.values() if each.annual is not None
+        ]:
+            columns["residual_daily"] = number_column(
+                columns["residual"].to_numpy(zero_copy_only=False) - _interleaved(annual)
+            )
+            columns["residual_annual"] = number_column(_interleaved(annual))
     return pa.table(columns)
 
 

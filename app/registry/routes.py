@@ -5,6 +5,7 @@ from app.access.guards import Engineer, Reader
 from app.analysis.monitor.training import HeldOut
 from app.core import changes
 from app.core.answers import TableAnswer, table_responses
+from app.core.errors import Invalid
 from app.core.http import Db, Name, PathName, PathNumber
 from app.core.paging import Page, Paging
 from app.jobs.schemas import JobOut
@@ -76,6 +77,8 @@ def get_held_out(
     """The predictions behind a version's metrics: the final period, by a fit that hadn't seen it."""
     with db.read() as session:
         row = models.get_version(session, models.get_model(session, model, caller), version)
+        if row.request["kind"] == "cost":
+            raise Invalid("A cost version lists its held-out records itself, under `tested`.")
         held_out = HeldOut.from_files(models.version_files(session, row.id, "held_out"), "held_out")
     return answer.respond(predictions.held_out_table(held_out), model=model, version=version)
 

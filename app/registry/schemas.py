@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.analysis.components import ComponentGain
+from app.analysis.cost.method import CostOptions
+from app.analysis.cost.report import CostComparison, CostDetails, CostMetrics, Exploration, LeftOut, Tested
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.report import (
     Architecture,
@@ -11,11 +13,13 @@ from app.analysis.monitor.report import (
     Compared,
     Detection,
     Finding,
+    LassoScale,
     LearningCurve,
     Metrics,
 )
 from app.core.http import Input, Name, Output
 from app.core.times import Duration
+from app.costs.schemas import Currency, Year
 from app.formats.instants import Zone
 
 Channels = Annotated[list[Name], Field(max_length=500, description="Names, or patterns such as T*")]
@@ -28,7 +32,7 @@ class MonitorRequest(Input):
         }
     )
 
-    kind: Literal["deflection"]
+    kind: Literal["deflection", "frequency"]
     bridge: Name
     targets: Channels = Field(min_length=1)
     temperatures: Channels = Field(min_length=1)
@@ -46,7 +50,28 @@ class MonitorRequest(Input):
     options: Options = Options()
 
 
-TrainingRequest = MonitorRequest
+class CostFilter(Input):
+    currency: Currency | None = None
+    bridges: list[Name] | None = Field(None, max_length=20_000)
+    work_type: Name | list[Name] | None = None
+
+
+class CostRequest(Input):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"kind": "cost"}]})
+
+    kind: Literal["cost"]
+    method: str = "auto"
+    start: Year | None = None
+    end: Year | None = Field(None, description="The first year that is not read")
+    filter: CostFilter = CostFilter()
+    gdp_series: Name | None = None
+    price_series: Name | None = Field(None, description="Costs are learned in one year's money")
+    seed: int = Field(0, ge=0, lt=2**31)
+    refit: bool = True
+    options: CostOptions = CostOptions()
+
+
+TrainingRequest = Annotated[MonitorRequest | CostRequest, Field(discriminator="kind")]
 
 
 class ModelOut(Output):
@@ -83,6 +108,8 @@ class MonitorResults(BaseModel):
     metrics: dict[str, Metrics]
     detection: dict[str, Detection]
     findings: list[Finding]
+    notes: dict[str, list[str]]
+    lasso: dict[str, list[LassoScale]]
     comparison: dict[str, list[Compared]]
     components: dict[str, list[ComponentGain]]
     architectures: dict[str, list[Architecture]]
@@ -91,10 +118,27 @@ class MonitorResults(BaseModel):
 
 
 class MonitorVersion(MonitorResults, VersionInfo):
-    pass
+    kind: Literal["deflection", "frequency"]
 
 
-VersionOut = MonitorVersion
+class CostResults(CostDetails):
+    currency: str
+    records: int
+    trained_from: int
+    trained_until: int = Field(description="The first year that it has not learned from")
+    factors: list[str]
+    metrics: CostMetrics
+    comparison: list[CostComparison]
+    left_out: list[LeftOut]
+    tested: list[Tested] = Field(description="Up to 1,000 of the records behind `metrics`")
+    exploration: Exploration
+
+
+class CostVersion(CostResults, VersionInfo):
+    kind: Literal["cost"]
+
+
+VersionOut = Annotated[MonitorVersion | CostVersion, Field(discriminator="kind")]
 
 
 class LiveIn(Input):
@@ -122,6 +166,8 @@ class FlagColumns(ControlColumns):
     score: list[float | None]
     flagged: list[bool | None]
     reason: list[Literal["limit", "shift"] | None]
+    residual_daily: list[float | None] | None = Field(None, description="Frequency models only")
+    residual_annual: list[float | None] | None = Field(None, description="Frequency models only")
 
 
 class HeldOutColumns(BaseModel):

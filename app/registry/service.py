@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from app.access.service import Caller
 from app.core import changes
 from app.core.errors import Conflict, NotFound
-from app.registry.schemas import VersionOut
+from app.registry.schemas import CostVersion, MonitorVersion, VersionOut
 from app.registry.tables import Model, Version, VersionFile
 
 
@@ -55,7 +55,9 @@ def describe(model: Model, version: Version) -> VersionOut:
     }
     asked = {name: version.request[name] for name in ("kind", "method", "seed")}
     own = {"version": version.number, "is_live": version.number == model.live_version}
-    return VersionOut.model_validate(version.results | stored | asked | own)
+    return (CostVersion if model.kind == "cost" else MonitorVersion).model_validate(
+        version.results | stored | asked | own
+    )
 
 
 def set_live(session: Session, model: Model, number: int | None) -> None:

@@ -14,13 +14,14 @@ from app.core.errors import Conflict
 from app.jobs import service as jobs
 from app.jobs.leases import Commit
 from app.jobs.tables import Job
+from app.registry.cost_models import COST
 from app.registry.kind import Kind, Product
 from app.registry.monitors import MONITOR
 from app.registry.schemas import TrainingRequest
 from app.registry.service import set_live
 from app.registry.tables import Model, Version, VersionFile
 
-KINDS: dict[str, Kind] = {"deflection": MONITOR}
+KINDS: dict[str, Kind] = {"deflection": MONITOR, "frequency": MONITOR, "cost": COST}
 _LIBRARIES = ("spanwatch", "numpy", "scipy", "scikit-learn", "lightgbm", "torch")
 
 

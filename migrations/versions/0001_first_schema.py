@@ -37,6 +37,8 @@ def upgrade() -> None:
         sa.Column("length_m", sa.Double(), nullable=True),
         sa.Column("span_m", sa.Double(), nullable=True),
         sa.Column("location", sa.Text(), nullable=True),
+        sa.Column("highway_grade", sa.Text(), nullable=True),
+        sa.Column("superstructure", sa.Text(), nullable=True),
         sa.Column("import_settings", sa.JSON(), nullable=True),
         sa.Column("revision", INTEGER, nullable=False),
         sa.Column("created_at", TIME, nullable=False),
@@ -52,10 +54,53 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("position", name=op.f("pk_changes")),
     )
     op.create_table(
+        "cost_records",
+        sa.Column("record_id", sa.Text(), nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=True),
+        sa.Column("project", sa.Text(), nullable=True),
+        sa.Column("year", INTEGER, nullable=False),
+        sa.Column("cost", sa.Text(), nullable=False),
+        sa.Column("currency", sa.Text(), nullable=False),
+        sa.Column("deck_area_m2", sa.Double(), nullable=False),
+        sa.Column("condition", sa.Double(), nullable=True),
+        sa.Column("condition_scale", sa.Text(), nullable=True),
+        sa.Column("highway_grade", sa.Text(), nullable=True),
+        sa.Column("gdp_growth", sa.Double(), nullable=True),
+        sa.Column("year_built", INTEGER, nullable=True),
+        sa.Column("length_m", sa.Double(), nullable=True),
+        sa.Column("span_m", sa.Double(), nullable=True),
+        sa.Column("superstructure", sa.Text(), nullable=True),
+        sa.Column("location", sa.Text(), nullable=True),
+        sa.Column("work_type", sa.Text(), nullable=True),
+        sa.Column("complete", sa.Boolean(), nullable=True),
+        sa.Column("further", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("record_id", name=op.f("pk_cost_records")),
+    )
+    op.create_index(op.f("ix_cost_records_bridge"), "cost_records", ["bridge"], unique=False)
+
+    op.create_table(
         "counters",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", INTEGER, nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_counters")),
+    )
+    op.create_table(
+        "economic_series",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("unit", sa.Text(), nullable=False),
+        sa.Column("values", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_economic_series")),
+    )
+    op.create_table(
+        "forecasts",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("bridges", sa.JSON(), nullable=False),
+        sa.Column("works", sa.LargeBinary(), nullable=False),
+        sa.Column("costs", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_forecasts")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "channels",
@@ -105,6 +150,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_datasets_state"), "datasets", ["state"], unique=False)
 
     op.create_table(
+        "inspections",
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("year", INTEGER, nullable=False),
+        sa.Column("condition", sa.Double(), nullable=False),
+        sa.Column("condition_scale", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_inspections_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("bridge", "year", name=op.f("pk_inspections")),
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -130,6 +186,26 @@ def upgrade() -> None:
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
 
     op.create_table(
+        "modal_analyses",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("dataset_id", INTEGER, nullable=False),
+        sa.Column("references", sa.JSON(), nullable=False),
+        sa.Column("is_settled", sa.Boolean(), nullable=False),
+        sa.Column("seen_revision", INTEGER, nullable=False),
+        sa.Column("job_id", INTEGER, nullable=True),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_modal_analyses_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_modal_analyses")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_modal_analyses_bridge_name"), "modal_analyses", ["bridge", "name"], unique=True)
+
+    op.create_table(
         "models",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -145,11 +221,31 @@ def upgrade() -> None:
     op.create_index(op.f("ix_models_bridge"), "models", ["bridge"], unique=False)
 
     op.create_table(
+        "planned_works",
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("forecast", INTEGER, nullable=False),
+        sa.Column("scenario", sa.Text(), nullable=False),
+        sa.Column("year", INTEGER, nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("cost", sa.Double(), nullable=False),
+        sa.Column("currency", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_planned_works_bridge"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["forecast"], ["forecasts.id"], name=op.f("fk_planned_works_forecast"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("bridge", name=op.f("pk_planned_works")),
+    )
+    op.create_index(op.f("ix_planned_works_forecast"), "planned_works", ["forecast"], unique=False)
+
+    op.create_table(
         "touches",
         sa.Column("bridge", sa.Text(), nullable=False),
         sa.Column("revision", INTEGER, nullable=False),
         sa.Column("start", INTEGER, nullable=False),
         sa.Column("end", INTEGER, nullable=False),
+        sa.Column("channels", sa.JSON(), nullable=True),
         sa.Column("at", TIME, nullable=False),
         sa.ForeignKeyConstraint(
             ["bridge"], ["bridges.id"], name=op.f("fk_touches_bridge"), ondelete="CASCADE"
@@ -196,6 +292,38 @@ def upgrade() -> None:
         postgresql_where=sa.text("is_open"),
     )
 
+    op.create_table(
+        "modal_stretches",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("analysis_id", INTEGER, nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("end", INTEGER, nullable=False),
+        sa.Column("taken_by_job", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"],
+            ["modal_analyses.id"],
+            name=op.f("fk_modal_stretches_analysis_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_modal_stretches")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_modal_stretches_analysis_id"), "modal_stretches", ["analysis_id"], unique=False)
+
+    op.create_table(
+        "modal_windows",
+        sa.Column("analysis_id", INTEGER, nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("found", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"],
+            ["modal_analyses.id"],
+            name=op.f("fk_modal_windows_analysis_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("analysis_id", "start", name=op.f("pk_modal_windows")),
+    )
     op.create_table(
         "versions",
         sa.Column("id", INTEGER, nullable=False),

@@ -6,22 +6,24 @@ import pytest
 from app.analysis.deflection.methods import METHODS
 from app.analysis.monitor.model import Monitor
 from app.simulation.cable_stayed import simulate_cable_stayed
-from tests.support.monitors import grid_of, train_deflection
+from tests.support.monitors import FREQUENCY_METHODS, grid_of, train_deflection, train_frequency
 
 TRAINED_ROWS = 2_600
 READINGS = simulate_cable_stayed(seed=3, rows=5_600).readings[["T1", "T4", "T7", "T14", "T18", "T20", "D"]]
+# The same response twice more, so that one table serves both kinds.
+READINGS = READINGS.assign(f1=READINGS["D"], f2=READINGS["D"].shift(1))
 READINGS.iloc[[*range(900, 960), *range(5_020, 5_045), 5_300]] = np.nan
 READINGS.iloc[5_100:5_200, 1] = READINGS.iloc[5_100, 1]
 SMALL = {"layers": 2, "units": 12, "epochs": 25, "learning_rate": 0.01}
-CASES = {name: (name, SMALL) for name in METHODS} | {
-    "auto with networks": ("auto", SMALL | {"budget_seconds": 600})
-}
+CASES = {f"deflection {name}": (train_deflection, name, SMALL) for name in METHODS}
+CASES["deflection auto with networks"] = (train_deflection, "auto", SMALL | {"budget_seconds": 600})
+CASES |= {f"frequency {name}": (train_frequency, name, {}) for name in FREQUENCY_METHODS}
 
 
 @pytest.fixture(scope="module", params=CASES)
 def fit(request):
-    method, options = CASES[request.param]
-    return lambda: train_deflection(READINGS[:TRAINED_ROWS], method, seed=5, **options)
+    train, method, options = CASES[request.param]
+    return lambda: train(READINGS[:TRAINED_ROWS], method, seed=5, **options)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def monitor(fit):
 
 
 def answers(monitor, readings, first=0):
-    rows = monitor.assess(grid_of(readings), first)["D"]
+    rows = monitor.assess(grid_of(readings), first)[monitor.targets[0].name]
     return np.column_stack([rows.control, rows.half_width, rows.flags.either, rows.status])[first:]
 
 
@@ -69,5 +71,6 @@ def test_nothing_after_a_row_changes_it(monitor):
 def test_the_targets_measurements_never_change_a_control_value(monitor):
     for measured in (READINGS["D"] + 40, np.nan):
         np.testing.assert_array_equal(
-            answers(monitor, READINGS.assign(D=measured))[:, :2], answers(monitor, READINGS)[:, :2]
+            answers(monitor, READINGS.assign(D=measured, f1=measured))[:, :2],
+            answers(monitor, READINGS)[:, :2],
         )

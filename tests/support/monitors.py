@@ -1,4 +1,5 @@
 from app.analysis.deflection.methods import METHODS
+from app.analysis.frequency.methods import METHODS as FREQUENCY_METHODS
 from app.analysis.grid import Grid
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.period import Roles
@@ -13,3 +14,11 @@ def grid_of(readings):
 def train_deflection(readings, method="auto", seed=0, extra_inputs=(), **options):
     roles = Roles(["D"], [name for name in readings if name.startswith("T")], [], list(extra_inputs))
     return train(grid_of(readings), Plan(roles, method, Options(**options), seed), METHODS)
+
+
+def train_frequency(readings, method="auto", seed=0, **options):
+    targets, temperatures, traffic = (
+        [name for name in readings if name.startswith(letter)] for letter in "fTR"
+    )
+    roles = Roles(targets, temperatures, traffic, [], is_frequency=True)
+    return train(grid_of(readings), Plan(roles, method, Options(**options), seed), FREQUENCY_METHODS)

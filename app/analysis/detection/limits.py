@@ -24,6 +24,8 @@ class Doubt:
     sigma: FloatArray
     # How far the inputs are outside the trained range, as a share of that range.
     excess: FloatArray
+    # A further σ that changes from row to row, and so averages out over a day.
+    scatter: FloatArray | float = 0
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Flags:
     shifted: BoolArray
     shift: FloatArray
     shift_limit: FloatArray
+
+    @property
+    def shift_share(self) -> FloatArray:
+        return self.shift / self.shift_limit
 
     @property
     def either(self) -> BoolArray:
@@ -49,14 +55,15 @@ class Limits(Fitted):
     target_range: float
 
     @classmethod
-    def three_sigma(cls, residual: FloatArray, span: int) -> Self:
-        sigma = rms(residual)
+    def three_sigma(cls, residual: FloatArray, span: int, annual: FloatArray | None = None) -> Self:
+        """With the residual's `annual` part, each of the two scales gets its own limit."""
+        sigma = rms(residual if annual is None else residual - annual)
         return cls(
             rule="three_sigma",
             sigma=sigma,
-            daily_sigma=sigma,
+            daily_sigma=sigma if annual is None else rms(annual),
             row_sigmas=3,
-            shift_sigmas=0,
+            shift_sigmas=0 if annual is None else 3,
             span=span,
             usual_count=span,
             target_range=0,
@@ -86,7 +93,7 @@ class Limits(Fitted):
         for _ in range(4):
             extra = np.where(known, limits.extra_sigma(doubt), np.nan)
             sigma, daily = max(limits.sigma, floor), max(limits.daily_sigma, floor)
-            scaled = residual * sigma / np.hypot(sigma, extra)
+            scaled = residual * sigma / np.hypot(sigma, np.hypot(extra, doubt.scatter))
             scaled_means = means * daily / np.hypot(daily, trailing_mean(extra, span)[0])
             sigma = max(rms(scaled), floor)
             daily = max(rms(scaled_means), _LEAST_DAILY_SHARE * sigma)
@@ -111,26 +118,43 @@ class Limits(Fitted):
         beyond = self.daily_sigma * (4 * excess + 6 * excess**2) + 0.05 * self.target_range * excess**2
         return np.hypot(doubt.sigma, beyond)
 
-    def half_width(self, extra: FloatArray) -> FloatArray:
-        return self.row_sigmas * np.hypot(self.sigma, extra)
+    def half_width(self, extra: FloatArray, scatter: FloatArray | float = 0) -> FloatArray:
+        return self.row_sigmas * np.sqrt(self.sigma**2 + extra**2 + scatter**2)
 
-    def judge(self, residual: FloatArray, extra: FloatArray) -> Flags:
+    def judge(
+        self,
+        residual: FloatArray,
+        extra: FloatArray,
+        scatter: FloatArray | float = 0,
+        annual: FloatArray | None = None,
+    ) -> Flags:
         """Along the first axis. Needs `span` rows before the first that is to be judged."""
-        half_width = self.half_width(extra)
+        if self.rule == "three_sigma":
+            return self._judge_plainly(residual, annual)
+        half_width = self.half_width(extra, scatter)
         # Clipped, so that one spike can't pass for a day's shift.
         clipped = np.clip(residual, -half_width, half_width)
         shift, count = trailing_mean(clipped, self.span)
         outside = np.abs(residual) > half_width
-        if self.rule == "three_sigma":
-            return Flags(outside, np.zeros_like(outside), shift, np.full_like(shift, np.nan))
         sparse = np.maximum(self.usual_count / np.maximum(count, 1), 1)
         variance = np.minimum(self.daily_sigma**2 * sparse, max(self.sigma, self.daily_sigma) ** 2)
         mean_extra = trailing_mean(np.where(np.isnan(residual), np.nan, extra), self.span)[0]
+        if np.any(scatter):
+            variance += trailing_mean(scatter**2 + 0 * residual, self.span)[0] / np.maximum(count, 1)
         limit = self.shift_sigmas * np.sqrt(variance + mean_extra**2)
         # The last hours must still be off, or a shift that has ended would be flagged for another day.
         recent = trailing_mean(clipped, max(self.span // 6, 2))[0]
         shifted = (np.abs(shift) > limit) & (recent * np.sign(shift) > limit / 2) & ~np.isnan(residual)
         return Flags(outside, shifted, shift, limit)
+
+    def _judge_plainly(self, residual: FloatArray, annual: FloatArray | None) -> Flags:
+        if not self.shift_sigmas:
+            annual = np.zeros_like(residual)
+        elif annual is None:
+            annual = trailing_mean(residual, self.span)[0]
+        limit = np.full_like(residual, self.shift_sigmas * self.daily_sigma or np.nan)
+        outside = np.abs(residual - annual) > self.row_sigmas * self.sigma
+        return Flags(outside, (np.abs(annual) > limit) & ~np.isnan(residual), annual, limit)
 
 
 def _independent_rows(series: FloatArray) -> float:

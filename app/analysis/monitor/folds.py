@@ -6,17 +6,16 @@ import numpy as np
 
 from app.arrays import FloatArray, IntArray
 
-_FOLDS = 6
 _FIRST_SHARE = 0.4
 
 
 class ForwardFolds:
     """Fit k learns from the first `cuts[k]` of the usable rows; the last fit learns from all."""
 
-    def __init__(self, rows: IntArray, length: int) -> None:
+    def __init__(self, rows: IntArray, length: int, folds: int = 6) -> None:
         self.rows, self.length = rows, length
         self.cuts: list[int] = (
-            np.linspace(_FIRST_SHARE * len(rows), len(rows), _FOLDS + 1).astype(int).tolist()
+            np.linspace(_FIRST_SHARE * len(rows), len(rows), folds + 1).astype(int).tolist()
         )
         # A model serves for much longer than one fold, so each fit is held to the fold after its next.
         starts = [self.cuts[0], *self.cuts[2:]]

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import BeforeValidator, SerializeAsAny, computed_field
 
-from app.analysis.artifacts import Fitted
+from app.analysis.artifacts import AnyOf, Variant
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.report import Details
 from app.arrays import FloatArray, IntArray
@@ -33,6 +31,7 @@ class Problem:
     seed: int
     options: Options
     progress: Progress
+    is_frequency: bool = False
     random_features: bool = False
 
     @property
@@ -40,19 +39,8 @@ class Problem:
         return np.flatnonzero(~np.isnan(self.target))
 
 
-class Predictor(Fitted):
-    """Control values from inputs alone. Subclasses are stored under their class's name."""
-
-    known: ClassVar[dict[str, type["Predictor"]]] = {}
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        Predictor.known[cls.__name__] = cls
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def type(self) -> str:
-        return self.__class__.__name__
+class Predictor(Variant):
+    """Control values from inputs alone."""
 
     @property
     def look_back(self) -> int:
@@ -63,13 +51,12 @@ class Predictor(Fitted):
         """The values for `rows`; NaN where the inputs don't allow one."""
         raise TypeError("Only a subclass predicts.")
 
+    def predict_annual(self, inputs: FloatArray, rows: IntArray) -> FloatArray | None:
+        """The target's trailing daily mean, if that has a model of its own."""
+        return None
 
-AnyPredictor = Annotated[
-    SerializeAsAny[Predictor],
-    BeforeValidator(
-        lambda it: Predictor.known[it["type"]].model_validate(it) if isinstance(it, dict) else it
-    ),
-]
+
+AnyPredictor = AnyOf[Predictor]
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,21 @@
 """A trained monitoring model: readings in, control values and flags out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
 from app.analysis.artifacts import Fitted
+from app.analysis.detection.conditions import Conditions
 from app.analysis.detection.fragility import Fragility
 from app.analysis.detection.history import Baseline
 from app.analysis.detection.inputs import InputGuard, Inputs
 from app.analysis.detection.limits import Doubt, Flags, Limits
+from app.analysis.detection.together import Together
 from app.analysis.grid import Grid
-from app.analysis.monitor.method import AnyPredictor
-from app.arrays import BoolArray, FloatArray
+from app.analysis.monitor.method import AnyPredictor, Predictor
+from app.analysis.trailing import trailing_mean
+from app.arrays import BoolArray, FloatArray, IntArray
 
 # Within this share of the trained range, a new extreme is only noise.
 _RANGE_TOLERANCE = 0.01
@@ -38,6 +41,8 @@ class Assessment:
     half_width: FloatArray
     measured: FloatArray
     residual: FloatArray
+    # For frequency: the part of the residual that has lasted a day.
+    annual: FloatArray | None
     flags: Flags
     status: np.ndarray
     decimals: int
@@ -53,6 +58,8 @@ class TargetModel(Fitted):
     baseline: Baseline
     fragility: Fragility
     limits: Limits
+    conditions: Conditions | None
+    has_two_scales: bool
     usual: float
     spread: float
     input_low: FloatArray
@@ -67,7 +74,8 @@ class TargetModel(Fitted):
         decimals = 3 - int(np.floor(np.log10(self.limits.sigma)))
         control = control.round(decimals)
         excess = range_excess(inputs.values, self.input_low, self.input_high)
-        extra = self.limits.extra_sigma(Doubt(self.fragility.sigma(inputs), excess))
+        doubt = row_doubt(inputs, self.fragility, self.conditions, excess)
+        extra = self.limits.extra_sigma(doubt)
 
         measured = grid.columns[self.name]
         residual = np.where(
@@ -80,10 +88,38 @@ class TargetModel(Fitted):
             inputs.faults.any(axis=1),
         ]
         status = np.select(causes, list(Status)[:-1], Status.OK).astype(np.int8)
-        half_width = self.limits.half_width(extra).round(decimals)
-        return Assessment(
-            control, half_width, measured, residual, self.limits.judge(residual, extra), status, decimals
-        )
+        half_width = self.limits.half_width(extra, doubt.scatter).round(decimals)
+        annual = None
+        if self.has_two_scales:
+            level = control - self.baseline.at(grid.times)
+            annual = annual_residual(self.predictor, inputs.values, rows, level, residual, self.limits.span)
+        flags = self.limits.judge(residual, extra, doubt.scatter, annual)
+        return Assessment(control, half_width, measured, residual, annual, flags, status, decimals)
+
+
+def annual_residual(
+    predictor: Predictor,
+    inputs: FloatArray,
+    rows: IntArray,
+    predicted: FloatArray,
+    residual: FloatArray,
+    span: int,
+) -> FloatArray:
+    """The trailing daily mean of the measurements, less what the model expects of it."""
+    expected = predictor.predict_annual(inputs, rows)
+    annual = trailing_mean(residual if expected is None else predicted + residual, span)[0]
+    if expected is not None:
+        annual[rows] -= expected
+    return np.where(np.isnan(residual), np.nan, annual)
+
+
+def row_doubt(
+    inputs: Inputs, fragility: Fragility, conditions: Conditions | None, excess: FloatArray
+) -> Doubt:
+    if conditions is None:
+        return Doubt(fragility.sigma(inputs), excess)
+    slow, fast = conditions(inputs.values)
+    return Doubt(np.hypot(fragility.sigma(inputs), slow), excess, fast)
 
 
 def range_excess(values: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
@@ -99,6 +135,7 @@ class Monitor(Fitted):
     inputs: list[str]
     guard: InputGuard
     targets: list[TargetModel]
+    together: Together | None = None
 
     @property
     def look_back(self) -> int:
@@ -111,4 +148,15 @@ class Monitor(Fitted):
 
     def assess(self, grid: Grid, first: int = 0, needs_measurement: bool = True) -> dict[str, Assessment]:
         inputs = self.guard.clean(grid.matrix(self.inputs))
-        return {target.name: target.assess(grid, inputs, first, needs_measurement) for target in self.targets}
+        alone = {
+            target.name: target.assess(grid, inputs, first, needs_measurement) for target in self.targets
+        }
+        if self.together is None:
+            return alone
+        shifts = np.column_stack(
+            [np.where(each.is_judged, each.flags.shift_share, np.nan) for each in alone.values()]
+        )
+        return {
+            name: replace(each, flags=replace(each.flags, shifted=each.flags.shifted | jointly))
+            for (name, each), jointly in zip(alone.items(), self.together.flags(shifts).T, strict=True)
+        }

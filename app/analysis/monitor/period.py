@@ -1,17 +1,18 @@
 """A stretch of readings made fit to learn from, and the limits for what was learned on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from app.analysis.detection.conditions import Conditions
 from app.analysis.detection.fragility import Fragility
 from app.analysis.detection.history import History, examine
 from app.analysis.detection.inputs import Fault, InputGuard
-from app.analysis.detection.limits import Doubt, Limits
+from app.analysis.detection.limits import Limits
 from app.analysis.errors import UnusableData
 from app.analysis.grid import HOUR, Grid, rows_in
 from app.analysis.monitor.method import Fit, Problem, Progress
-from app.analysis.monitor.model import TargetModel, range_excess
+from app.analysis.monitor.model import TargetModel, annual_residual, range_excess, row_doubt
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.report import Finding
 from app.analysis.regression.features import Features
@@ -28,6 +29,7 @@ class Roles:
     temperatures: list[str]
     traffic: list[str]
     extra_inputs: list[str]
+    is_frequency: bool = False
 
     @property
     def inputs(self) -> list[str]:
@@ -40,6 +42,7 @@ class Learned:
     model: TargetModel
     # Of held-out rows; NaN elsewhere.
     residual: FloatArray
+    shift_share: FloatArray
 
 
 def check_enough(grid: Grid, roles: Roles, options: Options) -> int:
@@ -82,12 +85,11 @@ def _informative(grid: Grid, names: list[str]) -> list[str]:
 class Period:
     def __init__(self, grid: Grid, roles: Roles) -> None:
         self.grid = grid
-        self.roles = replace(
-            roles,
-            **{
-                role: _informative(grid, getattr(roles, role))
-                for role in ("temperatures", "traffic", "extra_inputs")
-            },
+        informative = (
+            _informative(grid, names) for names in (roles.temperatures, roles.traffic, roles.extra_inputs)
+        )
+        self.roles = Roles(
+            roles.targets, next(informative), next(informative), next(informative), roles.is_frequency
         )
         raw = grid.matrix(self.roles.inputs)
         self.guard = InputGuard.fit(raw, len(self.roles.temperatures), grid.step)
@@ -98,7 +100,9 @@ class Period:
         values = self.inputs.values
         has_inputs = ~np.isnan(values[:, 0])
         self._require(has_inputs, "the thermometers")
-        explaining = Features.fit(values, self.guard.thermometers, len(self.roles.traffic), grid.step)(values)
+        explaining = Features.fit(
+            values, self.guard.thermometers, len(self.roles.traffic), grid.step, roles.is_frequency
+        )(values)
         for name in roles.targets:
             measured = np.where(has_inputs, grid.columns[name], np.nan)
             self._require(~np.isnan(measured), f"'{name}' and its inputs")
@@ -131,6 +135,7 @@ class Period:
             seed,
             options,
             progress,
+            roles.is_frequency,
         )
 
     def learn(self, name: str, problem: Problem, fit: Fit) -> Learned:
@@ -141,16 +146,30 @@ class Period:
         fragility = Fragility.measure(predictor.predict, predictor.look_back, self.guard, values)
         residual = problem.target - fit.held_out
         low, usual, high = np.quantile(problem.target[rows], [0, 0.5, 1])
-        if options.rule == "three_sigma":
-            some = rows[:: len(rows) // 5_000 + 1]
-            limits = Limits.three_sigma(problem.target[some] - predictor.predict(values, some), span)
+        is_plain, conditions = options.rule == "three_sigma", None
+        if is_plain or problem.is_frequency:
+            some = rows if problem.is_frequency else rows[:: len(rows) // 5_000 + 1]
+            fitted = np.full(len(values), np.nan)
+            fitted[some] = predictor.predict(values, some)
+            missed = problem.target - fitted
+            conditions = None if is_plain else Conditions.fit(values, problem.thermometers, missed, span)
+        excess = np.zeros(len(values))
+        for origin, first in fit.origins:
+            seen = values[rows[rows < origin]]
+            excess[first:] = range_excess(values[first:], seen.min(axis=0), seen.max(axis=0))
+        doubt = row_doubt(self.inputs, fragility, conditions, excess)
+        if is_plain:
+            annual = (
+                annual_residual(predictor, values, some, fitted, missed, span)
+                if problem.is_frequency
+                else None
+            )
+            limits = Limits.three_sigma(missed, span, annual)
         else:
-            excess = np.zeros(len(values))
-            for origin, first in fit.origins:
-                seen = values[rows[rows < origin]]
-                excess[first:] = range_excess(values[first:], seen.min(axis=0), seen.max(axis=0))
-            doubt = Doubt(fragility.sigma(self.inputs), excess)
-            limits = Limits.calibrate(residual, doubt, span, high - low, options.false_flag_rate)
+            # A bridge's modes tell of one structure, so they share one allowance of false flags.
+            share = len(self.roles.targets) if problem.is_frequency else 1
+            limits = Limits.calibrate(residual, doubt, span, high - low, options.false_flag_rate / share)
+        flags = limits.judge(residual, limits.extra_sigma(doubt), doubt.scatter)
         seen = values[~np.isnan(self._targets[name])]
         model = TargetModel(
             name=name,
@@ -158,12 +177,14 @@ class Period:
             baseline=self.histories[name].baseline,
             fragility=fragility,
             limits=limits,
+            conditions=conditions,
+            has_two_scales=problem.is_frequency,
             usual=usual,
             spread=max(high - low, abs(usual) / 100),
             input_low=seen.min(axis=0),
             input_high=seen.max(axis=0),
         )
-        return Learned(fit, model, residual)
+        return Learned(fit, model, residual, np.where(np.isnan(residual), np.nan, flags.shift_share))
 
     def findings(self, asked: Roles) -> list[Finding]:
         grid, found = self.grid, []

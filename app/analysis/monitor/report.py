@@ -45,7 +45,25 @@ class Architecture(BaseModel):
     eta: float = Field(description="1 / (seconds × validation MSE)")
 
 
+class Term(BaseModel):
+    name: str
+    weight: float = Field(description="The change in the target for one σ of the term")
+
+
+class LassoScale(BaseModel):
+    scale: Literal["annual", "daily"] = "daily"
+    inputs: list[str] = Field([], description="The components and channels that were chosen")
+    columns: int
+    penalty: float = Field(description="The chosen λ")
+    terms: list[Term]
+    penalties: list[float]
+    mse: list[float] = Field(description="Cross-validated, at each of `penalties`")
+    standard_error: list[float]
+
+
 class Details(BaseModel):
+    notes: list[str] = []
+    lasso: list[LassoScale] = []
     candidates: list[Candidate] = []
     components: list[ComponentGain] = []
     learning_curves: list[LearningCurve] = []

@@ -11,6 +11,7 @@ import numpy as np
 
 from app.analysis.artifacts import Fitted
 from app.analysis.detection.sensitivity import measure_sensitivity
+from app.analysis.detection.together import Together
 from app.analysis.errors import UnusableData
 from app.analysis.grid import Grid
 from app.analysis.metrics import errors
@@ -91,7 +92,7 @@ def train(
         seconds = time.perf_counter() - started
         return _Trial(method, at_random, learned, learned.model.assess(grid, inputs, cut), seconds)
 
-    models, reports, outcomes = [], {}, {}
+    firsts, finals, details, comparisons, outcomes = [], [], {}, {}, {}
     for position, name in enumerate(plan.roles.targets):
         share, each = 0.93 / len(plan.roles.targets), 0.8 / len(entries)
         report = part_of(progress, 0.05 + position * share, share, f"{name}: ")
@@ -99,37 +100,53 @@ def train(
             try_method(name, method, at_random, part_of(report, done * each, each, f"{method}, "))
             for done, (method, at_random) in enumerate(entries)
         ]
-        learned, outcomes[name] = trials[0].learned, trials[0].outcome
-        if not outcomes[name].is_judged[cut:].any():
+        learned = trials[0].learned
+        if not trials[0].outcome.is_judged[cut:].any():
             raise UnusableData(
                 f"No row of '{name}' in the final period has inputs to test on. Set an earlier `end`."
             )
+        firsts.append(learned)
         if plan.refit:
             problem = stored.problem(
                 name, plan.seed, plan.options, part_of(report, 0.8, 0.2, "with the final period, ")
             )
             learned = stored.learn(name, problem, methods[plan.method](problem, learned.fit))
-        models.append(learned.model)
-        reports[name] = TargetReport(
-            **dict(learned.fit.details),
-            metrics=_metrics(grid, cut, outcomes[name]),
-            detection=_detection(learned, grid.step),
-            comparison=_comparison(trials, cut) if len(trials) > 1 else [],
-        )
+        finals.append(learned)
+        details[name] = dict(learned.fit.details) | {"detection": _detection(learned, grid.step)}
+        comparisons[name], outcomes[name] = _comparison(trials, cut), trials[0].outcome
 
-    monitor = Monitor(
-        step=grid.step,
-        trained_from=grid.start,
-        trained_until=grid.time(len(stored.grid)),
-        inputs=stored.roles.inputs,
-        guard=stored.guard,
-        targets=models,
-    )
+    if plan.roles.is_frequency:
+        outcomes = _monitor(early, firsts, plan.options).assess(grid, cut)
+    reports = {
+        name: TargetReport(
+            **details[name], metrics=_metrics(grid, cut, outcome), comparison=comparisons[name]
+        )
+        for name, outcome in outcomes.items()
+    }
+    monitor = _monitor(stored, finals, plan.options)
     kept = {
         part: {name: getattr(outcome, part)[cut:] for name, outcome in outcomes.items()}
         for part in ("measured", "control", "half_width")
     }
     return Trained(monitor, reports, stored.findings(plan.roles), HeldOut(times=grid.times[cut:], **kept))
+
+
+def _monitor(period: Period, learned: list[Learned], options: Options) -> Monitor:
+    grid, together = period.grid, None
+    if period.roles.is_frequency and len(learned) > 1 and options.rule == "calibrated":
+        shifts = np.column_stack([each.shift_share for each in learned])
+        sigmas = np.array([1 / each.model.limits.shift_sigmas for each in learned])
+        days = min(np.sum(~np.isnan(each.residual)) / each.model.limits.usual_count for each in learned)
+        together = Together.fit(shifts, sigmas, days, options.false_flag_rate / 4)
+    return Monitor(
+        step=grid.step,
+        trained_from=grid.start,
+        trained_until=grid.time(len(grid)),
+        inputs=period.roles.inputs,
+        guard=period.guard,
+        targets=[each.model for each in learned],
+        together=together,
+    )
 
 
 def _entries(plan: Plan, methods: Mapping[str, Method]) -> list[tuple[str, bool]]:
@@ -153,6 +170,8 @@ def _metrics(grid: Grid, cut: int, outcome: Assessment) -> Metrics:
 
 
 def _comparison(trials: list[_Trial], cut: int) -> list[Compared]:
+    if len(trials) == 1:
+        return []
     shared = cut + np.flatnonzero(np.all([trial.outcome.is_judged[cut:] for trial in trials], axis=0))
     if not len(shared):
         raise UnusableData(

@@ -57,7 +57,9 @@ def fit_regression(problem: Problem, _earlier: Fit | None = None) -> Fit:
     problem.progress(0, "fitting regressions")
     rows, features = (
         problem.rows,
-        Features.fit(problem.inputs, problem.thermometers, problem.traffic, problem.step),
+        Features.fit(
+            problem.inputs, problem.thermometers, problem.traffic, problem.step, problem.is_frequency
+        ),
     )
     columns, target = features(problem.inputs).T[:, rows].T, problem.target[rows]
     folds = ForwardFolds(rows, len(problem.target))

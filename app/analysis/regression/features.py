@@ -7,12 +7,13 @@ import numpy as np
 from app.analysis.artifacts import Fitted
 from app.analysis.components import Projection
 from app.analysis.grid import HOUR
+from app.analysis.regression.bends import Curves, Knees
 from app.analysis.trailing import exponential_mean, reach
 from app.arrays import BoolArray, FloatArray
 
 MEMORY_HOURS = (0.5, 2.0, 8.0, 48.0)
 _MOST_THERMOMETERS = 24
-_CURVED_COMPONENTS = 3
+_FREEZING_HOURS = 8.0
 
 
 class Features(Fitted):
@@ -22,12 +23,10 @@ class Features(Fitted):
     hours: list[float]
     # Inputs to standardised sources: thermometers, or their components if there are many, then other inputs.
     sources: Projection
-    leading: Projection
-    leading_low: FloatArray
-    leading_high: FloatArray
+    bends: Curves | Knees
 
     @classmethod
-    def fit(cls, inputs: FloatArray, thermometers: int, traffic: int, step: int) -> Self:
+    def fit(cls, inputs: FloatArray, thermometers: int, traffic: int, step: int, has_knees: bool) -> Self:
         known = inputs[~np.isnan(inputs[:, 0])]
         mean, scale = known.mean(axis=0), known.std(axis=0)
         axes = np.diag(1 / np.where(scale > 0, scale, 1))
@@ -36,19 +35,15 @@ class Features(Fitted):
                 (known - mean)[:, :thermometers] @ axes[:thermometers, :thermometers], _MOST_THERMOMETERS
             )
             axes = np.hstack([axes[:, :thermometers] @ reduced.axes, axes[:, thermometers:]])
-        temperatures = known[:, :thermometers]
-        leading = Projection.principal(temperatures, _CURVED_COMPONENTS).standardised(temperatures)
-        scores = leading(temperatures)
         # A memory must be longer than a row, and short beside the record, to be learned.
         hours = [h for h in MEMORY_HOURS if step / 2 < h * HOUR < len(known) * step / 8]
-        return cls(
-            step=step,
-            hours=hours,
-            sources=Projection(mean=mean, axes=axes),
-            leading=leading,
-            leading_low=scores.min(axis=0),
-            leading_high=scores.max(axis=0),
+        freezing = _FREEZING_HOURS * HOUR / step if _FREEZING_HOURS in hours else 0
+        bends = (
+            Knees.fit(known, thermometers, traffic, freezing)
+            if has_knees
+            else Curves.fit(known[:, :thermometers])
         )
+        return cls(step=step, hours=hours, sources=Projection(mean=mean, axes=axes), bends=bends)
 
     @property
     def look_back(self) -> int:
@@ -61,25 +56,17 @@ class Features(Fitted):
     def __call__(self, inputs: FloatArray) -> FloatArray:
         sources = self.sources(inputs)
         means = (exponential_mean(sources, hours * HOUR / self.step) for hours in self.hours)
-        return np.vstack([part.T for part in (sources, *means, self._bends(inputs))]).T
+        return np.vstack([part.T for part in (sources, *means, self.bends(inputs))]).T
 
     def combined(self, inputs: FloatArray, weights: FloatArray) -> FloatArray:
         """`self(inputs) @ weights`, shape (rows, k). Weighing first leaves less to smooth."""
         sources = self.sources(inputs)
         present, *past = np.split(weights[: self.linear_width], len(self.hours) + 1)
-        total = sources @ present + self._bends(inputs) @ weights[self.linear_width :]
+        total = sources @ present + self.bends(inputs) @ weights[self.linear_width :]
         for hours, some in zip(self.hours, past, strict=True):
             if some.any():
                 total += exponential_mean((some.T @ sources.T).T, hours * HOUR / self.step)
         return total
-
-    def _bends(self, inputs: FloatArray) -> FloatArray:
-        scores = self.leading(inputs[:, : len(self.leading.mean)])
-        # Outside the trained range a curve goes on along its tangent.
-        inside = np.clip(scores, self.leading_low, self.leading_high)
-        first, second = np.triu_indices(scores.shape[1])
-        a, b = inside[:, first], inside[:, second]
-        return (a * scores[:, second] + scores[:, first] * b - a * b) / 2
 
     def subsets(self, width: int) -> dict[str, BoolArray]:
         """Nested choices of columns, by name."""
@@ -87,6 +74,9 @@ class Features(Fitted):
         choices = {}
         for count, hours in enumerate([0, *self.hours], start=1):
             name = f"memory {hours:g} h" if hours else "no memory"
-            choices[name] = columns < count * sources
-            choices[f"{name}, curved"] = choices[name] | (columns >= self.linear_width)
+            essential = (columns >= self.linear_width) & (columns < self.linear_width + self.bends.essential)
+            choices[name] = (columns < count * sources) | essential
+            choices[f"{name}, with {type(self.bends).__name__.lower()}"] = choices[name] | (
+                columns >= self.linear_width
+            )
         return choices

@@ -1,0 +1,1 @@
+"""Cost per m² from past works, and budgets from how bridges deteriorate."""

@@ -1,0 +1,133 @@
+"""A network's future under one policy, played many times over."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.analysis.cost.model import Spread
+from app.arrays import BoolArray, FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class Network:
+    # Each bridge's state when last inspected, and the years from then to the forecast's first.
+    states: IntArray
+    years_since: IntArray
+    # Among bridges in the same state, a lower rank is funded first.
+    ranks: IntArray
+    decay: FloatArray
+
+
+@dataclass(frozen=True)
+class Practice:
+    # By state: the yearly chance that work falls due, and the chances of each state after it.
+    chances: FloatArray
+    outcomes: FloatArray
+    idle_years: int = 0
+    annual_cap: float | None = None
+    # The share of works that cost money from this budget.
+    billed_share: float = 1
+
+
+@dataclass(frozen=True)
+class Committed:
+    year: int
+    bridge: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Year:
+    """Shape (runs, bridges). `states` are those at the year's end."""
+
+    worked: BoolArray
+    spent: np.ndarray
+    unfunded: np.ndarray
+    states: np.ndarray
+
+
+def _draw(matrix: FloatArray, states: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """Each state's successor. Most stay, so only the others are looked up."""
+    bounds = matrix.cumsum(axis=1)
+    top = bounds.diagonal().astype(np.float32)
+    moves = (luck >= top[states]) | (luck < (top - matrix.diagonal().astype(np.float32))[states])
+    following = states.copy()
+    following[moves] = (luck[moves][:, None] >= bounds[states[moves], :-1]).sum(axis=1)
+    return following
+
+
+def play(
+    network: Network,
+    practice: Practice,
+    price: Callable[[int], FloatArray],
+    spread: Spread,
+    committed: list[Committed],
+    years: int,
+    runs: int,
+    seed: int,
+) -> Iterator[Year]:
+    """`price(year)` is the expected cost of work, shape (bridges, states).
+
+    One seed gives every scenario the same luck.
+    """
+    random, shape = np.random.default_rng(seed), (runs, len(network.states))
+    states = np.tile(network.states.astype(np.int8), (runs, 1))
+    for behind in range(1, min(int(network.years_since.max()), 50)):
+        states = np.where(
+            network.years_since > behind,
+            _draw(network.decay, states, random.random(shape, np.float32)),
+            states,
+        )
+    ratios = np.exp(spread.quantiles) / np.exp(spread.quantiles).mean()
+    shared = random.normal(size=runs)
+    shared = np.exp(spread.shared * shared) / np.exp(spread.shared * shared).mean()
+
+    for year in range(years):
+        wear, need, tender = random.random((3, *shape), np.float32)
+        due = (need < practice.chances.astype(np.float32)[states]) & (year >= practice.idle_years)
+        waits = (need < practice.chances.astype(np.float32)[states]) & ~due
+        fixed = [work for work in committed if work.year == year]
+        is_fixed = np.isin(np.arange(shape[1]), [work.bridge for work in fixed])
+        run, bridge = np.nonzero(due | waits | is_fixed)
+        cost = (
+            price(year)[bridge, states[run, bridge]]
+            * shared[run]
+            * ratios[(tender[run, bridge] * (len(ratios) - 1e-3)).astype(int)]
+        )
+        cost *= np.where(is_fixed[bridge], 1, practice.billed_share)
+        for work in fixed:
+            if work.cost is not None:
+                cost[bridge == work.bridge] = work.cost
+        funded = is_fixed[bridge] | due[run, bridge]
+        if practice.annual_cap is not None:
+            funded = _within_cap(
+                run,
+                cost,
+                is_fixed[bridge],
+                funded,
+                states[run, bridge].astype(int) * shape[1] + network.ranks[bridge],
+                practice.annual_cap,
+            )
+
+        worked, spent, unfunded = np.zeros(shape, bool), np.zeros(shape), np.zeros(shape)
+        worked[run, bridge], spent[run, bridge], unfunded[run, bridge] = funded, cost * funded, cost * ~funded
+        restored = _draw(practice.outcomes, states[worked], wear[worked])
+        states = _draw(network.decay, states, wear)
+        states[worked] = restored
+        yield Year(worked, spent, unfunded, states)
+
+
+def _within_cap(
+    run: IntArray, cost: FloatArray, is_fixed: BoolArray, wanted: BoolArray, priority: IntArray, cap: float
+) -> BoolArray:
+    """Committed works first, then by priority. A work that doesn't fit lets smaller ones pass."""
+    order = np.argsort(run * (int(priority.max(initial=0)) + 1) + priority)
+    funded = is_fixed.copy()
+    for _ in range(4):
+        left = cap - np.bincount(run, cost * funded)
+        queue = order[(wanted & ~funded & (cost <= left[run]))[order]]
+        before = np.cumsum(cost[queue]) - cost[queue]
+        own_start = before[np.searchsorted(run[queue], run[queue])]
+        funded[queue[before - own_start + cost[queue] <= left[run[queue]]]] = True
+    return funded

@@ -1,0 +1,44 @@
+"""Yearly series, and what is assumed for the years that they lack."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import FloatArray
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Per cent a year."""
+
+    known: Mapping[int, float]
+
+    @classmethod
+    def of_index(cls, index: Mapping[int, float]) -> "Rates":
+        years = np.arange(min(index), max(index) + 1)
+        logs = np.interp(years, sorted(index), np.log([index[year] for year in sorted(index)]))
+        return cls(dict(zip(years[1:].tolist(), (100 * np.expm1(np.diff(logs))).tolist(), strict=True)))
+
+    @property
+    def assumed(self) -> float:
+        """For later years: the median of the last five."""
+        return float(np.median([self.known[year] for year in sorted(self.known)[-5:]]))
+
+    def at(self, years: FloatArray) -> FloatArray:
+        given = sorted(self.known)
+        return np.interp(years, given, [self.known[year] for year in given], right=self.assumed)
+
+    def compounded(self, years: FloatArray, base_year: int) -> FloatArray:
+        """What one unit of the base year's money comes to in each year."""
+        first = int(min(years.min(), base_year))
+        logs = np.cumsum(np.log1p(self.at(np.arange(first, max(years.max(), base_year) + 1)) / 100))
+        return np.exp(logs[years.astype(int) - first] - logs[base_year - first])
+
+    def assumption(self, what: str, years: FloatArray) -> list[str]:
+        if not len(years) or years.max() <= max(self.known):
+            return []
+        return [
+            f"{what} after {max(self.known)} is unknown, and is taken as {self.assumed:.2f}% a year: the "
+            "median of the last five known."
+        ]

@@ -1,0 +1,182 @@
+"""From cost records to a model that knows how good it is."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from app.analysis.cost.factors import is_category
+from app.analysis.cost.method import CostFit, CostMethod, CostOptions, CostProblem, Records
+from app.analysis.cost.model import Spread
+from app.analysis.cost.report import CostComparison, CostErrors, CostMetrics, Exploration, LeftOut, Tested
+from app.analysis.errors import UnusableData
+from app.analysis.monitor.method import Progress, part_of
+from app.arrays import BoolArray, FloatArray
+
+LEAST_RECORDS = 20
+_COLLAPSE = np.log(3)
+_SHOWN_RECORDS = 1_000
+
+
+@dataclass(frozen=True)
+class CostPlan:
+    method: str
+    options: CostOptions
+    seed: int = 0
+    refit: bool = True
+
+    def entries(self, methods: Mapping[str, CostMethod]) -> list[str]:
+        compare = self.options.compare
+        names = list(
+            dict.fromkeys(
+                [self.method, *(compare if isinstance(compare, list) else methods if compare else ())]
+            )
+        )
+        if unknown := [name for name in names if name not in methods]:
+            raise UnusableData(
+                f"There is no method '{unknown[0]}' for costs. Use one of: {', '.join(methods)}."
+            )
+        return names
+
+
+@dataclass(frozen=True)
+class TrainedCost:
+    fit: CostFit
+    spread: Spread
+    learned: BoolArray
+    metrics: CostMetrics
+    comparison: list[CostComparison]
+    tested: list[Tested]
+
+
+def find_unfinished(records: Records, complete: FloatArray) -> tuple[BoolArray, list[LeftOut]]:
+    """Records marked incomplete, and final years whose costs collapse.
+
+    `complete` is 1, 0, or NaN if not stated.
+    """
+    marked, years = complete == 0, np.unique(records.years)
+    # Measured against each kind of work's own level, so that a year of small jobs isn't a collapse.
+    kinds = pd.Series(records.factors["work_type"]).fillna("")
+    relative = records.log_cost - pd.Series(records.log_cost).groupby(kinds).transform("median").to_numpy()
+    medians = pd.Series(relative[~marked]).groupby(records.years[~marked]).median()
+    collapsed = np.zeros(len(records), bool)
+    for first in years[-4:][::-1]:
+        before, since = medians[medians.index < first][-5:], (records.years >= first) & ~marked
+        if (
+            len(before) >= 3
+            and since.sum() >= 5
+            and (medians[medians.index >= first] < before.median() - _COLLAPSE).all()
+        ):
+            collapsed = since & np.isnan(complete)
+    reasons = {
+        "marked incomplete": marked,
+        "costs per m² fall below a third of the years before, as when projects are unfinished; "
+        "`complete: true` keeps a record": collapsed,
+    }
+    return marked | collapsed, [
+        LeftOut(reason=reason, years=np.unique(records.years[rows]).tolist(), records=rows.sum())
+        for reason, rows in reasons.items()
+        if rows.any()
+    ]
+
+
+def split(records: Records, options: CostOptions) -> BoolArray:
+    """Which records are for testing. Refuses too few."""
+    projects = len(set(records.projects))
+    if len(records) < LEAST_RECORDS or projects < LEAST_RECORDS / 2:
+        raise UnusableData(
+            f"Too little data: {len(records)} usable records in {projects} projects. Training needs "
+            f"{LEAST_RECORDS} in {LEAST_RECORDS // 2}. Import more, or widen `filter`, `start` and `end`."
+        )
+    if options.split == "paper":
+        by_group = pd.Series(records.years).groupby(records.groups())
+        test = (
+            by_group.rank(method="first") > np.ceil(by_group.transform("size") * (1 - options.test_share))
+        ).to_numpy()
+    else:
+        test = records.latest(options.test_share)
+    if not test.any() or np.sum(~test) < LEAST_RECORDS / 2:
+        raise UnusableData(
+            "These records can't be split into earlier and later ones. Import more, or change "
+            "`options.split`."
+        )
+    return test
+
+
+def train_cost(
+    records: Records,
+    prices: FloatArray,
+    plan: CostPlan,
+    methods: Mapping[str, CostMethod],
+    progress: Progress,
+) -> TrainedCost:
+    """`prices` turns each record's `log_cost` back into its own year's money, in which errors are
+    reported.
+    """
+    is_test, entries = split(records, plan.options), plan.entries(methods)
+    test, actual = records[is_test], np.exp(records.log_cost[is_test]) * prices[is_test]
+    fits, comparison = [], []
+    for done, name in enumerate(entries):
+        problem = CostProblem(
+            records[~is_test],
+            plan.seed,
+            plan.options,
+            part_of(progress, 0.85 * done / len(entries), 0.85 / len(entries), f"{name}, "),
+        )
+        started = time.perf_counter()
+        fits.append(methods[name](problem, None))
+        errors = CostErrors.of(actual, np.exp(fits[-1].predictor.predict(test.factors)) * prices[is_test])
+        comparison.append(
+            CostComparison(method=name, seconds=round(time.perf_counter() - started, 2), **dict(errors))
+        )
+
+    fit, spread = fits[0], Spread.of(fits[0].residuals)
+    missed = test.log_cost - fit.predictor.predict(test.factors)
+    predicted, area = actual * np.exp(-missed), np.nan_to_num(test.factors["deck_area_m2"], nan=1)
+    metrics = CostMetrics(
+        **dict(CostErrors.of(actual, predicted)),
+        first_year=test.years.min(),
+        last_year=test.years.max(),
+        interval_coverage=np.mean((missed >= spread.low) & (missed <= spread.high)),
+        predicted_total=np.exp(spread.mean) * predicted @ area,
+        actual_total=actual @ area,
+    )
+    tested = [
+        Tested(
+            record_id=test.ids[i],
+            year=test.years[i],
+            actual=actual[i],
+            predicted=predicted[i],
+            lower=predicted[i] * np.exp(spread.low),
+            upper=predicted[i] * np.exp(spread.high),
+        )
+        for i in range(0, len(test), len(test) // _SHOWN_RECORDS + 1)
+    ]
+    if plan.refit:
+        problem = replace(
+            problem, records=records, progress=part_of(progress, 0.85, 0.15, "with the latest records, ")
+        )
+        fit = methods[plan.method](problem, fit)
+        spread = Spread.of(fit.residuals)
+    return TrainedCost(
+        fit, spread, ~is_test | plan.refit, metrics, comparison if len(entries) > 1 else [], tested
+    )
+
+
+def explore(records: Records, names: list[str]) -> Exploration:
+    some = records[np.arange(0, len(records), len(records) // _SHOWN_RECORDS + 1)]
+    columns = {name: some.factors[name] for name in names} | {"unit_cost": np.exp(some.log_cost).round(2)}
+    ranks = pd.DataFrame({name: values for name, values in columns.items() if not is_category(values)}).corr(
+        "spearman"
+    )
+    return Exploration.model_validate(
+        {
+            "columns": {
+                name: [None if pd.isna(value) else value for value in values.tolist()]
+                for name, values in columns.items()
+            },
+            "correlations": ranks.round(3).astype(object).where(ranks.notna(), None).to_dict(),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Control values of natural frequencies from temperature and traffic."""

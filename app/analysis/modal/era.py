@@ -1,0 +1,86 @@
+"""NExT-ERA: correlations of ambient vibration decay like free vibration, and give a state-space model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.arrays import FloatArray, IntArray
+
+ComplexArray = NDArray[np.complex128]
+MOST_REFERENCES = 4
+
+
+@dataclass(frozen=True)
+class Poles:
+    """One entry a pole, in rising model order. `shapes` has unit rows, shape (poles, channels)."""
+
+    orders: IntArray
+    frequencies_hz: FloatArray
+    damping_ratios: FloatArray
+    shapes: ComplexArray
+
+
+def prepare(record: FloatArray, rate_hz: float, band_hz: tuple[float, float]) -> tuple[FloatArray, float]:
+    """The record, shape (channels, samples), limited to about the band; and its new rate."""
+    from scipy import signal
+
+    record = record - record.mean(axis=1, keepdims=True)
+    # The band ends below the filter's slope, so that its modes keep their frequencies.
+    factor = max(int(rate_hz / (2.5 * band_hz[1])), 1)
+    if factor > 1:
+        record = signal.resample_poly(record, 1, factor, axis=1, padtype="line")
+    drift_filter = signal.butter(2, band_hz[0] / 2, "highpass", fs=rate_hz / factor, output="sos")
+    return signal.sosfilt(drift_filter, record - record[:, :1]), rate_hz / factor
+
+
+def correlations(record: FloatArray, lags: int) -> FloatArray:
+    """Of each channel with the strongest components, at lags 1 to `lags`; shape (lags, channels,
+    references).
+    """
+    strongest = np.linalg.eigh(record @ record.T)[1][:, -MOST_REFERENCES:]
+    references, length = strongest.T @ record, record.shape[1]
+    return np.array([record[:, lag:] @ references[:, :-lag].T / (length - lag) for lag in range(1, lags + 1)])
+
+
+def find_poles(record: FloatArray, rate_hz: float, block_rows: int, max_order: int) -> Poles:
+    """Poles of every even order.
+
+    One decomposition serves them all, as each model is a corner of the largest.
+    """
+    blocks, channels = correlations(record, 2 * block_rows), len(record)
+    lags = np.add.outer(np.arange(block_rows + 1), np.arange(block_rows))
+    hankel = blocks[lags].transpose(0, 2, 1, 3).reshape((block_rows + 1) * channels, -1)
+    present, shifted = hankel[:-channels], hankel[channels:]
+    # The eigenvectors of the small square give the SVD, at a third of its cost.
+    squares, right = (part[..., ::-1][..., :max_order] for part in np.linalg.eigh(present.T @ present))
+    right = right[:, squares > 1e-14 * squares[0]]
+    roots = squares[: right.shape[1]] ** 0.25
+    observability = present @ right / roots
+    state = (observability / roots**2).T @ shifted @ (right / roots)
+
+    found = []
+    for order in range(2, len(state) + 1, 2):
+        poles, vectors = np.linalg.eig(state[:order, :order])
+        # Poles come in conjugate pairs; one of each describes the mode.
+        upper = poles.imag > 0
+        found.append(
+            (
+                np.full(upper.sum(), order),
+                poles[upper],
+                (observability[:channels, :order] @ vectors[:, upper]).T,
+            )
+        )
+    orders, discrete, shapes = (
+        (np.concatenate(part) for part in zip(*found, strict=True))
+        if found
+        else (np.empty(0, int), np.empty(0), np.empty((0, channels)))
+    )
+    continuous = np.log(discrete.astype(complex)) * rate_hz
+    shapes = shapes / np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 1e-300)
+    return Poles(orders, np.abs(continuous) / (2 * np.pi), -continuous.real / np.abs(continuous), shapes)
+
+
+def mac(first: np.ndarray, second: np.ndarray) -> FloatArray:
+    """The modal assurance criterion between unit rows: 1 for the same shape, 0 for unrelated ones."""
+    return np.abs(first.conj() @ second.T) ** 2

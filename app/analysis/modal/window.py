@@ -1,0 +1,98 @@
+"""One window of acceleration: is it fit to analyse, and what modes does it hold?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from app.analysis.modal.era import MOST_REFERENCES, Poles, find_poles, prepare
+from app.analysis.modal.picking import Mode, pick_modes
+from app.analysis.modal.settings import ModalSettings
+from app.arrays import FloatArray, IntArray
+
+Reason = Literal["gaps", "clipping", "flat", "rate_too_low", "no_clear_mode"]
+Samples = tuple[IntArray, FloatArray]
+_LEAST_SAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Identified:
+    modes: list[Mode] = field(default_factory=list)
+    reason: Reason | None = None
+    poles: Poles | None = None
+    verdicts: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+
+def identify(record: FloatArray, rate_hz: float, settings: ModalSettings) -> Identified:
+    """For an evenly sampled record, shape (channels, samples)."""
+    record, rate_hz = prepare(record, rate_hz, settings.band_hz)
+    # Equal weight for every sensor, whatever its unit or gain.
+    scales = record.std(axis=1)
+    record = record / scales[:, None]
+    least = max(20, 1.5 * settings.max_order / min(len(record), MOST_REFERENCES))
+    rows = settings.block_rows or int(np.clip(rate_hz / settings.band_hz[0], least, max(least, 120)))
+    poles = find_poles(record, rate_hz, min(rows, record.shape[1] // 8), settings.max_order)
+    modes, verdicts = pick_modes(poles, record, rate_hz, settings)
+    modes = [replace(mode, shape=_unit(mode.shape * scales)) for mode in modes]
+    return Identified(modes, None if modes else "no_clear_mode", poles, verdicts)
+
+
+def _unit(shape: FloatArray) -> FloatArray:
+    return shape / np.linalg.norm(shape) * np.sign(shape[np.abs(shape).argmax()])
+
+
+def identify_window(channels: Sequence[Samples], length: int, settings: ModalSettings) -> Identified:
+    """For each channel's times and values in a window of `length` nanoseconds."""
+    # One dead sensor must not blind the others.
+    alive = [i for i, (_, values) in enumerate(channels) if len(values) > 1 and values.min() < values.max()]
+    if len(alive) * 2 < len(channels):
+        return Identified(reason="flat" if all(len(values) > 1 for _, values in channels) else "gaps")
+    live = [channels[i] for i in alive]
+    spacing = max(_spacing(times) for times, _ in live)
+    start, end = max(times[0] for times, _ in live), min(times[-1] for times, _ in live)
+    if end - start + 1.5 * spacing < settings.min_coverage * length or any(
+        _has_gaps(times) for times, _ in live
+    ):
+        return Identified(reason="gaps")
+    if (
+        1e9 / spacing < 2 * settings.band_hz[1] * 0.999
+        or (end - start) / 1e9 * 2.5 * settings.band_hz[1] < _LEAST_SAMPLES
+    ):
+        return Identified(reason="rate_too_low")
+    if any(_is_clipped(values) for _, values in live):
+        return Identified(reason="clipping")
+
+    even = np.arange(round((end - start) / spacing) + 1) * spacing
+    record = [v if len(v) == len(even) and t[0] == start else np.interp(even, t - start, v) for t, v in live]
+    found = identify(np.array(record), 1e9 / spacing, settings)
+
+    def on_all_channels(shape: FloatArray) -> FloatArray:
+        whole = np.full(len(channels), np.nan)
+        whole[alive] = shape
+        return whole
+
+    return replace(found, modes=[replace(mode, shape=on_all_channels(mode.shape)) for mode in found.modes])
+
+
+def _spacing(times: IntArray) -> float:
+    """The mean step without the gaps. Rounded time stamps make the median wrong at rates like 128 Hz."""
+    steps = np.diff(times)
+    return float(steps[steps < 1.75 * np.median(steps[:: len(steps) // 500 + 1])].mean())
+
+
+def _has_gaps(times: IntArray) -> bool:
+    """A few dropped samples are bridged; more would bias the damping."""
+    steps = np.diff(times) / _spacing(times)
+    return bool(steps.max() > 10 or np.sum(steps[steps > 1.75] - 1) > 0.005 * len(steps))
+
+
+def _is_clipped(values: FloatArray) -> bool:
+    """An extreme that is reached again and again, and more often than the level just inside it."""
+    for signed in (values, -values):
+        at_extreme = signed == signed.max()
+        if at_extreme.sum() >= max(10, len(values) / 2_000):
+            inside = signed[~at_extreme]
+            if at_extreme.sum() > 2 * np.sum(inside == inside.max()):
+                return True
+    return False

@@ -1,0 +1,1 @@
+"""Budget forecasts for a network of bridges, and the plan adopted from one."""

@@ -1,0 +1,236 @@
+"""The job that prices a portfolio's future under each scenario."""
+
+import io
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy.orm import Session
+
+from app.analysis.cost.budget import Year, play
+from app.analysis.cost.classes import condition_class
+from app.analysis.cost.factors import Factors
+from app.analysis.monitor.method import Progress
+from app.arrays import FloatArray
+from app.budgets.portfolio import Portfolio, load_portfolio
+from app.budgets.schemas import Amount, ForecastIn, ForecastOut, ForecastYear, Policy, RankedWork, ScenarioOut
+from app.budgets.tables import Forecast
+from app.core.database import Database, Json
+from app.core.errors import Conflict
+from app.costs.factors import GIVEN
+from app.jobs.leases import Commit
+from app.jobs.tables import Job
+from app.registry.estimates import Pricing
+from app.registry.loading import LoadedVersions
+from app.registry.tables import Model
+
+_RUN_CELLS = 1_000_000
+_PRICED_EVERY = 5
+
+
+def forecast(database: Database, job: Job, progress: Progress) -> Commit:
+    request = ForecastIn.model_validate(job.payload["request"])
+    progress(0, "learning how bridges deteriorate")
+    with database.read() as session:
+        if (model := session.get(Model, job.payload["model"])) is None:
+            raise Conflict("The model was deleted before the forecast began.")
+        pricing = Pricing.of(session, LoadedVersions().cost_model(session, model, job.payload["version"])[1])
+        portfolio = load_portfolio(session, request, pricing.model.currency)
+        count = len(portfolio.bridges)
+        given: dict[str, list[Any]] = {name: [None] * count for name in GIVEN}
+        given |= {
+            "bridge": portfolio.bridges,
+            "year": [request.start_year] * count,
+        }
+        factors = pricing.factors(session, given, [{}] * count)
+
+    prices = cache(
+        lambda work_type: _price_list(
+            pricing, portfolio, factors | {"work_type": np.full(count, work_type, object)}, request
+        )
+    )
+    runs, scenarios, works, costs = int(np.clip(_RUN_CELLS // count, 100, 2_000)), [], [], []
+    for done, (scenario, practice) in enumerate(zip(request.scenarios, portfolio.practices, strict=True)):
+        progress(0.1 + 0.9 * done / len(request.scenarios), f"playing '{scenario.name}'")
+        price = prices(scenario.policy.work_type if isinstance(scenario.policy, Policy) else None)
+        tally = _Tally(request, portfolio, runs)
+        for year in play(
+            portfolio.network,
+            practice,
+            price,
+            pricing.model.spread,
+            portfolio.committed,
+            request.years,
+            runs,
+            request.seed,
+        ):
+            tally.add(year)
+        ranked = tally.ranked_works()
+        first = [RankedWork.model_validate(row) for row in ranked[:100].to_dict("records")]
+        scenarios.append(ScenarioOut(name=scenario.name, total=tally.total(), years=tally.years, works=first))
+        works.append(ranked.assign(scenario=scenario.name))
+        costs.append(pd.concat(tally.by_bridge).assign(scenario=scenario.name))
+
+    years = np.arange(request.start_year, request.start_year + request.years, dtype=float)
+    summary = ForecastOut(
+        forecast=0,
+        model=model.name,
+        version=job.payload["version"],
+        currency=pricing.model.currency,
+        money=request.money,
+        discount_rate=request.discount_rate,
+        condition_scale=portfolio.states.scale,
+        bridges=count,
+        assumptions=[
+            _money(pricing, request),
+            *pricing.assumptions(years if request.money == "nominal" else years[:1], years),
+        ],
+        transitions=portfolio.network.decay[::-1, ::-1].round(6).tolist(),
+        scenarios=scenarios,
+        left_out=portfolio.left_out,
+    ).model_dump(mode="json")
+    row = Forecast(summary=summary, bridges=portfolio.bridges, works=_parquet(works), costs=_parquet(costs))
+
+    def store(session: Session) -> Json:
+        session.add(row)
+        session.flush()
+        return summary | {"forecast": row.id}
+
+    return store
+
+
+def _parquet(tables: list[pd.DataFrame]) -> bytes:
+    joined, saved = pd.concat(tables), io.BytesIO()
+    joined[["scenario", *joined.columns[:-1]]].astype({"scenario": object, "bridge": object}).to_parquet(
+        saved, index=False
+    )
+    return saved.getvalue()
+
+
+def _money(pricing: Pricing, request: ForecastIn) -> str:
+    if request.money == "real":
+        return f"Money is real: in prices of {request.start_year}."
+    source = f"the series '{pricing.model.price_series}'" if pricing.inflation else "the records' own trend"
+    return f"Money is nominal: in each year's prices, which follow {source}."
+
+
+def _price_list(
+    pricing: Pricing, portfolio: Portfolio, factors: Factors, request: ForecastIn
+) -> Callable[[int], FloatArray]:
+    """The mean cost of work, shape (bridges, states), for each year.
+
+    Priced every few years, and interpolated.
+    """
+    model, ratings, is_real = pricing.model, portfolio.states.ratings, request.money == "real"
+    needed = np.any([practice.chances > 0 for practice in portfolio.practices], axis=0) | bool(
+        portfolio.committed
+    )
+
+    @cache
+    def log_costs(ahead: int) -> FloatArray:
+        years = factors["year"] + ahead
+        # Without a price series, the model's trend is the only inflation that it knows.
+        then = {
+            "year": factors["year"] if is_real and not pricing.inflation else years,
+            "age": factors["age"] + ahead,
+        }
+        then |= {"gdp_growth": pricing.gdp.at(years)} if pricing.gdp else {}
+        logs = np.zeros((len(years), len(ratings)))
+        for state in np.flatnonzero(needed):
+            condition = np.full(len(years), ratings[state])
+            logs[:, state] = model.predictor.predict(
+                factors | then | {"condition": condition, "condition_class": condition_class(condition)}
+            )
+        return logs + model.spread.mean + np.log(factors["deck_area_m2"])[:, None]
+
+    def price(year: int) -> FloatArray:
+        before, share = year - year % _PRICED_EVERY, year % _PRICED_EVERY / _PRICED_EVERY
+        logs = log_costs(before) + (
+            share * (log_costs(before + _PRICED_EVERY) - log_costs(before)) if share else 0
+        )
+        return np.exp(logs) * pricing.prices(np.array([request.start_year + (0 if is_real else year)], float))
+
+    return price
+
+
+class _Tally:
+    """One scenario's runs, summed up year by year."""
+
+    def __init__(self, request: ForecastIn, portfolio: Portfolio, runs: int) -> None:
+        self.request, self.portfolio = request, portfolio
+        self.years: list[ForecastYear] = []
+        self.by_bridge: list[pd.DataFrame] = []
+        self._bridges = np.array(portfolio.bridges, object)
+        self._spent = np.zeros(runs)
+        self._has_had_work = np.zeros((runs, len(portfolio.bridges)), bool)
+        self._first_works: list[FloatArray] = []
+        self._first_cost = np.zeros(len(portfolio.bridges))
+
+    def add(self, year: Year) -> None:
+        number, runs, states = (
+            self.request.start_year + len(self.years),
+            len(year.spent),
+            self.portfolio.states,
+        )
+        discount, spent = (1 + self.request.discount_rate) ** -len(self.years), year.spent.sum(axis=1)
+        counts = np.bincount(year.states.ravel(), minlength=len(states.labels)) / runs
+        self.years.append(
+            ForecastYear(
+                **dict(_amount(spent, spent.mean() * discount)),
+                year=number,
+                works=round(year.worked.sum() / runs, 2),
+                backlog=round(year.unfunded.sum() / runs, 2),
+                backlog_bridges=round(np.count_nonzero(year.unfunded) / runs, 2),
+                poor_bridges=round(counts[condition_class(states.ratings) >= 4].sum(), 2),
+                conditions=dict(zip(states.labels, counts.round(2), strict=True)),
+            )
+        )
+        chances, means = year.worked.mean(axis=0), year.spent.mean(axis=0)
+        # With work in under 5% of the runs, both ends of the interval are zero.
+        bounds, likely = np.zeros((2, len(means))), chances >= 0.05
+        bounds[:, likely] = np.quantile(year.spent[:, likely], [0.05, 0.95], axis=0)
+        columns = {
+            "probability": chances,
+            "cost": means,
+            "lower": bounds[0],
+            "upper": bounds[1],
+            "discounted": means * discount,
+        }
+        rounded = {name: values.round(4 if name == "probability" else 2) for name, values in columns.items()}
+        self.by_bridge.append(pd.DataFrame({"bridge": self._bridges, "year": number} | rounded)[chances > 0])
+
+        is_first = year.worked & ~self._has_had_work
+        self._first_works.append(is_first.mean(axis=0))
+        self._first_cost += year.spent.sum(axis=0, where=is_first) / runs
+        self._has_had_work |= year.worked
+        self._spent += spent
+
+    def total(self) -> Amount:
+        return _amount(self._spent, sum(year.discounted for year in self.years))
+
+    def ranked_works(self) -> pd.DataFrame:
+        """Works that are likelier than not come first; within each group the sooner, then the worse
+        bridge.
+        """
+        by_then, network = np.cumsum(self._first_works, axis=0), self.portfolio.network
+        chance = by_then[-1]
+        year = self.request.start_year + np.argmax(by_then >= chance / 2, axis=0)
+        order = np.lexsort((network.ranks, network.states, year, chance < 0.5))
+        order = order[chance[order] > 0]
+        return pd.DataFrame(
+            {
+                "rank": np.arange(1, len(order) + 1),
+                "bridge": self._bridges[order],
+                "condition": np.array(self.portfolio.states.labels)[network.states[order]],
+                "year": year[order],
+                "probability": chance[order].round(4),
+                "cost": (self._first_cost[order] / chance[order]).round(2),
+            }
+        )
+
+
+def _amount(by_run: FloatArray, discounted: float) -> Amount:
+    lower, upper = np.quantile(by_run, [0.05, 0.95]).round(2)
+    return Amount(cost=round(by_run.mean(), 2), lower=lower, upper=upper, discounted=round(discounted, 2))

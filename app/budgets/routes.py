@@ -1,0 +1,102 @@
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from sqlalchemy import select
+
+from app.access.guards import NetworkEngineer, NetworkReader, Reader
+from app.budgets import service as forecasts
+from app.budgets.portfolio import load_portfolio
+from app.budgets.schemas import Adopted, Adoption, ForecastIn, ForecastOut, ForecastTable, PlannedWorkOut
+from app.budgets.tables import PlannedWork
+from app.core.answers import MEDIA_TYPES, TableAnswer, table_responses
+from app.core.http import Db, Name, PathName, PathNumber
+from app.core.paging import Page, Paging
+from app.costs.schemas import Year
+from app.formats.export import export_workbook
+from app.jobs.schemas import JobOut
+from app.jobs.service import enqueue
+from app.registry.loading import Versions
+from app.registry.prediction_routes import VersionNumber
+from app.registry.service import get_model
+
+router = APIRouter(tags=["budgets"])
+Part = Literal["years", "works", "costs"]
+
+
+@router.post("/models/{model}/budget-forecasts", status_code=202)
+def forecast_budget(
+    model: PathName,
+    body: ForecastIn,
+    db: Db,
+    caller: NetworkReader,
+    versions: Versions,
+    version: VersionNumber = None,
+) -> JobOut:
+    """Price the network's next years under each scenario. The job's result is the forecast."""
+    with db.read() as session:
+        number, loaded = versions.cost_model(session, get_model(session, model, caller), version)
+        load_portfolio(session, body, loaded.currency)
+    with db.write() as session:
+        payload = {"model": model, "version": number, "request": body.model_dump(mode="json")}
+        return JobOut.model_validate(enqueue(session, "budget_forecast", None, payload))
+
+
+@router.get("/budget-forecasts/{forecast_id}")
+def get_forecast(forecast_id: PathNumber, db: Db, _: NetworkReader) -> ForecastOut:
+    """A forecast's scenarios, side by side."""
+    with db.read() as session:
+        return forecasts.describe(forecasts.get_forecast(session, forecast_id))
+
+
+@router.get(
+    "/budget-forecasts/{forecast_id}/workbook",
+    response_class=Response,
+    responses={200: {"content": {MEDIA_TYPES["xlsx"]: {"schema": {"type": "string", "format": "binary"}}}}},
+)
+def get_forecast_workbook(forecast_id: PathNumber, db: Db, _: NetworkReader) -> Response:
+    """The years and the ranked works as sheets of one Excel file."""
+    with db.read() as session:
+        forecast = forecasts.get_forecast(session, forecast_id)
+        sheets = {part: forecasts.table(forecast, part) for part in ("years", "works")}
+    attachment = {"Content-Disposition": f'attachment; filename="forecast-{forecast_id}.xlsx"'}
+    return Response(export_workbook(sheets), headers=attachment, media_type=MEDIA_TYPES["xlsx"])
+
+
+@router.get("/budget-forecasts/{forecast_id}/{part}", responses=table_responses(ForecastTable))
+def get_forecast_table(
+    forecast_id: PathNumber,
+    part: Part,
+    db: Db,
+    _: NetworkReader,
+    answer: TableAnswer,
+    scenario: Name | None = None,
+) -> Response:
+    """`years` for the network, `works` for each bridge's next, or `costs` by bridge and year."""
+    with db.read() as session:
+        return answer.respond(forecasts.table(forecasts.get_forecast(session, forecast_id), part, scenario))
+
+
+@router.post("/budget-forecasts/{forecast_id}/adopt")
+def adopt_scenario(forecast_id: PathNumber, body: Adoption, db: Db, _: NetworkEngineer) -> Adopted:
+    """Make a scenario the plan for this forecast's bridges."""
+    with db.write() as session:
+        return Adopted(
+            planned_works=forecasts.adopt(
+                session, forecasts.get_forecast(session, forecast_id), body.scenario
+            )
+        )
+
+
+@router.get("/planned-works")
+def list_planned_works(
+    db: Db, caller: Reader, paging: Paging, year: Year | None = None
+) -> Page[PlannedWorkOut]:
+    """Each bridge's next work under the adopted plan."""
+    query = select(PlannedWork).where(caller.scope(PlannedWork.bridge))
+    with db.read() as session:
+        return paging.page(
+            session,
+            query.where(PlannedWork.year == year) if year else query,
+            PlannedWork.bridge,
+            PlannedWorkOut,
+        )

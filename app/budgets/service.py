@@ -1,0 +1,74 @@
+"""Finished forecasts: their tables, and adopting a scenario as the plan."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as parquet
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.bridges.tables import Bridge
+from app.budgets.schemas import ForecastOut, PlannedWorkOut
+from app.budgets.tables import Forecast, PlannedWork
+from app.core import changes
+from app.core.errors import Invalid, NotFound
+
+_PLANNED_FROM = 0.5
+
+
+def get_forecast(session: Session, forecast_id: int) -> Forecast:
+    if forecast := session.get(Forecast, forecast_id):
+        return forecast
+    raise NotFound(f"There is no forecast {forecast_id}. Its number is `forecast` in its job's result.")
+
+
+def describe(forecast: Forecast) -> ForecastOut:
+    return ForecastOut.model_validate(forecast.summary | {"forecast": forecast.id})
+
+
+def table(forecast: Forecast, part: str, scenario: str | None = None) -> pa.Table:
+    """`part` is years, works or costs."""
+    scenarios = forecast.summary["scenarios"]
+    if scenario is not None and scenario not in (names := [each["name"] for each in scenarios]):
+        raise Invalid(f"This forecast has no scenario '{scenario}'. It has: {', '.join(names)}.")
+    if part == "years":
+        rows = [
+            {"scenario": each["name"]}
+            | {name: year[name] for name in ("year", *year) if name != "conditions"}
+            | {f"condition_{label}": count for label, count in year["conditions"].items()}
+            for each in scenarios
+            for year in each["years"]
+        ]
+        whole = pa.Table.from_pylist(rows)
+    else:
+        whole = parquet.read_table(pa.BufferReader(getattr(forecast, part)))
+    return whole if scenario is None or not len(whole) else whole.filter(pc.field("scenario") == scenario)
+
+
+def adopt(session: Session, forecast: Forecast, scenario: str) -> int:
+    """Replace the plan with the scenario's works that are likelier than not. The feed tells what changed."""
+    session.execute(
+        select(Forecast.id).order_by(Forecast.id).limit(1).with_for_update()
+    )  # One adoption at a time.
+    existing = set(session.scalars(select(Bridge.id)))
+    origin = {"forecast": forecast.id, "currency": forecast.summary["currency"]}
+    works = table(forecast, "works", scenario).to_pylist()
+    plan = {
+        w["bridge"]: PlannedWorkOut.model_validate(w | origin)
+        for w in works
+        if w["probability"] >= _PLANNED_FROM and w["bridge"] in existing
+    }
+    # Another owner's bridges keep the plan from their own forecast.
+    earlier = {row.bridge: row for row in session.scalars(select(PlannedWork))}
+    for bridge in forecast.bridges:
+        if bridge in earlier and bridge not in plan:
+            session.delete(earlier[bridge])
+            changes.record(session, "planned_work.removed", bridge)
+    for bridge, work in plan.items():
+        if bridge not in earlier:
+            session.add(PlannedWork(**work.model_dump()))
+        elif PlannedWorkOut.model_validate(earlier[bridge]) != work:
+            session.merge(PlannedWork(**work.model_dump()))
+        else:
+            continue
+        changes.record(session, "planned_work.set", bridge, **work.model_dump(exclude={"bridge"}))
+    return len(plan)

@@ -1,0 +1,33 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.core.database import NEVER_REUSE_IDS, Base, Json, now
+
+
+class Forecast(Base):
+    __tablename__ = "forecasts"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    summary: Mapped[Json]
+    bridges: Mapped[list[str]] = mapped_column(deferred=True)
+    # Parquet: every bridge's ranked work, and its cost by year.
+    works: Mapped[bytes] = mapped_column(deferred=True)
+    costs: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class PlannedWork(Base):
+    """A bridge's next work under the scenario that was last adopted for it."""
+
+    __tablename__ = "planned_works"
+
+    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"), primary_key=True)
+    forecast: Mapped[int] = mapped_column(ForeignKey("forecasts.id", ondelete="CASCADE"), index=True)
+    scenario: Mapped[str]
+    year: Mapped[int]
+    probability: Mapped[float]
+    cost: Mapped[float]
+    currency: Mapped[str]

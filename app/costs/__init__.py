@@ -1,0 +1,1 @@
+"""Cost records, inspections, inventories and economic series."""

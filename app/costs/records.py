@@ -1,0 +1,129 @@
+"""Cost records: importing, storing, finding and exporting them."""
+
+import hashlib
+from collections import Counter
+from decimal import Decimal
+
+import pyarrow as pa
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.bridges.tables import Bridge
+from app.core.bodies import ReceivedFile
+from app.core.database import Database, Json
+from app.core.errors import Invalid, NotFound
+from app.costs.imports import complete_bridges, importing, upsert, where_in
+from app.costs.schemas import Imported, ImportOptions, Record, Work
+from app.costs.tables import CostRecord
+
+BRIDGE_FACTS = (
+    "deck_area_m2",
+    "year_built",
+    "length_m",
+    "span_m",
+    "superstructure",
+    "location",
+    "highway_grade",
+)
+_NO_AREA = "deck_area_m2 is missing, and isn't known from its bridge."
+
+
+def bridge_facts(session: Session, bridges: set[str | None]) -> dict[str | None, Json]:
+    query = select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS))
+    return {
+        row[0]: dict(zip(BRIDGE_FACTS, row[1:], strict=True))
+        for row in where_in(session, query, Bridge.id, bridges - {None})
+    }
+
+
+def _row(record: Record, facts: dict[str | None, Json]) -> Json:
+    row = {name: getattr(record, name) for name in Work.model_fields}
+    row |= {name: value for name, value in facts.get(record.bridge, {}).items() if row[name] is None}
+    return row | {"cost": f"{record.cost:f}", "further": record.model_extra or {}}
+
+
+def _store(session: Session, rows: list[Json]) -> int:
+    """Returns how many were known."""
+    known = where_in(
+        session, select(CostRecord.record_id), CostRecord.record_id, (row["record_id"] for row in rows)
+    )
+    by_age = sorted(rows, key=lambda row: row["year"])
+    complete_bridges(
+        session,
+        {row["bridge"]: {name: row[name] for name in BRIDGE_FACTS} for row in by_age if row["bridge"]},
+    )
+    upsert(session, CostRecord, rows)
+    return len(known)
+
+
+def import_records(database: Database, file: ReceivedFile, options: ImportOptions) -> Imported:
+    with importing(file, options) as job:
+        lines = job.valid(Record, job.reader(Record))
+    # Without an id, a record is known by what it says, and by which of its identical twins it is.
+    twins = Counter[str]()
+    for _, record in lines:
+        if record.record_id is None:
+            said = sorted((record.model_dump(exclude_none=True) | {"cost": record.cost.normalize()}).items())
+            digest = hashlib.sha256(repr(said).encode()).hexdigest()[:16]
+            twins[digest] += 1
+            record.record_id = f"{digest}-{twins[digest]}"
+    with database.read() as session:
+        facts = bridge_facts(session, {record.bridge for _, record in lines})
+    for line, record in lines:
+        if not (record.deck_area_m2 or facts.get(record.bridge, {}).get("deck_area_m2")):
+            job.refuse(line, _NO_AREA)
+    rows = [
+        _row(record, facts)
+        for record in job.distinct(lines, lambda record: record.record_id, "record_id").values()
+    ]
+    rows = [row for row in rows if row["deck_area_m2"]]
+    job.check()
+    with database.write(commit=not options.dry_run) as session:
+        return job.outcome(len(rows), _store(session, rows))
+
+
+def put_record(session: Session, record_id: str, record: Record) -> tuple[Record, bool]:
+    """Also says whether it is new."""
+    if record.record_id not in (None, record_id):
+        raise Invalid(
+            f"The body's record_id is '{record.record_id}', but the address names '{record_id}'. Leave it "
+            "out."
+        )
+    row = _row(record, bridge_facts(session, {record.bridge})) | {"record_id": record_id}
+    if not row["deck_area_m2"]:
+        raise Invalid(f"{_NO_AREA} Give it.")
+    return describe(CostRecord(**row)), not _store(session, [row])
+
+
+def get_record(session: Session, record_id: str) -> CostRecord:
+    if record := session.get(CostRecord, record_id):
+        return record
+    raise NotFound(f"There is no cost record '{record_id}'. GET /v1/cost-records lists them.")
+
+
+def matching(start: int | None, end: int | None, **allowed: str | list[str] | None) -> Select[CostRecord]:
+    """Records from year `start` until before `end`, whose named fields have one of the allowed values."""
+    query = select(CostRecord).where(CostRecord.year >= (start or 0), CostRecord.year < (end or 9999))
+    for name, values in allowed.items():
+        if values is not None:
+            query = query.where(
+                getattr(CostRecord, name).in_([values] if isinstance(values, str) else values)
+            )
+    return query
+
+
+def describe(record: CostRecord) -> Record:
+    return Record.model_validate(
+        record.further | {name: getattr(record, name) for name in Record.model_fields}
+    )
+
+
+def as_table(records: list[CostRecord]) -> pa.Table:
+    """In the columns that an import takes."""
+    columns = {name: [getattr(record, name) for record in records] for name in Record.model_fields}
+    columns["cost"] = [Decimal(cost) for cost in columns["cost"]]
+    for name in dict.fromkeys(name for record in records for name in record.further):
+        cells = [record.further.get(name) for record in records]
+        is_mixed = len({type(cell) for cell in cells if cell is not None}) > 1
+        columns[name] = [None if cell is None else str(cell) for cell in cells] if is_mixed else cells
+    return pa.table(columns)

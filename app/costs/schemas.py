@@ -1,0 +1,171 @@
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    Json,
+    PlainSerializer,
+    StringConstraints,
+    model_validator,
+)
+
+from app.analysis.cost.classes import SCALE_RANGES, Scale
+from app.bridges.schemas import BridgeFacts, HighwayGrade
+from app.core.bodies import FILE_BODY
+from app.core.http import Input, Name, Output
+from app.formats.options import FileSettings, ReadAs
+
+
+def _exact(amount: Decimal) -> float | str:
+    """A JSON number where a double holds it exactly, which is up to 15 digits."""
+    return float(amount) if Decimal(repr(float(amount))) == amount else f"{amount:f}"
+
+
+def _lower(text: object) -> object:
+    return text.strip().lower() if isinstance(text, str) else text
+
+
+Year = Annotated[int, Field(ge=1800, le=2300)]
+Size = Annotated[float, Field(ge=1e-3, le=1e8)]
+Currency = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^\s*[A-Za-z]{3}\s*$")
+]
+Money = Annotated[Decimal, Field(ge=0, lt=10**20), PlainSerializer(_exact, when_used="json")]
+AnyScale = Annotated[Scale, BeforeValidator(_lower)]
+
+
+def _check_condition(condition: float | None, scale: str | None) -> None:
+    if condition is not None:
+        if scale is None:
+            raise ValueError("a condition needs its `condition_scale`: jtg_class, jtg_score or nbi")
+        low, high = SCALE_RANGES[scale]
+        if not low <= condition <= high:
+            raise ValueError(f"condition {condition:g} is outside {scale}'s range of {low} to {high}")
+
+
+class Work(BaseModel):
+    """A job, done or planned. Further fields are kept, and can be factors."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True)
+    __pydantic_extra__: dict[str, bool | FiniteFloat | Annotated[str, Field(max_length=10_000)] | None]
+
+    record_id: Name | None = None
+    bridge: Name | None = None
+    project: Name | None = None
+    year: Year
+    currency: Currency | None = None
+    deck_area_m2: Size | None = None
+    condition: float | None = None
+    condition_scale: AnyScale | None = None
+    highway_grade: HighwayGrade | None = None
+    gdp_growth: float | None = Field(None, ge=-100, le=200, description="Per cent")
+    year_built: int | None = Field(None, ge=0, le=2300)
+    length_m: Size | None = None
+    span_m: Size | None = None
+    superstructure: Name | None = None
+    location: Name | None = None
+    work_type: Name | None = None
+    complete: bool | None = None
+
+    @model_validator(mode="after")
+    def _condition_is_on_its_scale(self) -> Self:
+        _check_condition(self.condition, self.condition_scale)
+        return self
+
+
+class Record(Work):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"bridge": "b1", "year": 2021, "cost": 184000.5, "currency": "EUR", "deck_area_m2": 920}
+            ]
+        }
+    )
+
+    cost: Money = Field(description="The total, in that year's money")
+    currency: Currency
+
+
+class InspectionIn(BaseModel):
+    """The last three fill in what isn't yet known of the bridge."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    bridge: Name
+    year: Year
+    condition: float
+    condition_scale: AnyScale
+    year_built: int | None = Field(None, ge=0, le=2300)
+    deck_area_m2: Annotated[float, Field(ge=0, le=1e8)] | None = None
+    highway_grade: HighwayGrade | None = None
+
+    @model_validator(mode="after")
+    def _condition_is_on_its_scale(self) -> Self:
+        _check_condition(self.condition, self.condition_scale)
+        return self
+
+
+class InspectionOut(Output):
+    year: int
+    condition: float
+    condition_scale: Scale
+
+
+class InventoryRow(BridgeFacts):
+    model_config = ConfigDict(extra="ignore")
+
+    bridge: Name
+
+
+class ImportOptions(FileSettings):
+    mapping: Json[dict[str, str]] | None = Field(
+        None, description='Our names for your headers: {"cost": "Betrag"}'
+    )
+    currency: Currency | None = Field(None, description="For rows that name none")
+    condition_scale: AnyScale | None = Field(None, description="For rows that name none")
+    dry_run: bool = False
+
+
+class BadRow(BaseModel):
+    line: int
+    reason: str
+
+
+class Imported(BaseModel):
+    created: int
+    updated: int
+    skipped: int
+    bad_rows: list[BadRow] = Field(description="The first 100 of the skipped")
+    ignored_columns: list[str]
+    read_as: ReadAs
+
+
+SeriesUnit = Literal["percent", "index"]
+
+
+class SeriesIn(Input):
+    values: dict[Year, FiniteFloat] = Field(min_length=1)
+    unit: SeriesUnit | None = Field(None, description="Default: an index if the median is above 40")
+
+
+class SeriesOut(Output):
+    name: str
+    unit: SeriesUnit
+    values: dict[int, float]
+
+
+def file_or_json(example: Any) -> dict[str, Any]:
+    """The description of a body that is a file, or JSON like this."""
+    content = FILE_BODY["requestBody"]["content"] | {
+        "application/json": {
+            "schema": {"type": "array", "items": {"type": "object"}}
+            if isinstance(example, list)
+            else {"type": "object"},
+            "example": example,
+        }
+    }
+    return {"requestBody": {"required": True, "content": content}}

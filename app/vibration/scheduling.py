@@ -1,0 +1,81 @@
+"""Turning new, changed and deleted acceleration into stretches of work, and a job to do them."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.bridges.service import lock_bridge
+from app.bridges.tables import Bridge
+from app.core.database import Database
+from app.core.times import EARLIEST, LATEST
+from app.jobs import service as jobs
+from app.jobs.tables import Job
+from app.readings import store
+from app.readings.tables import Touch
+from app.vibration.results import Analyser
+from app.vibration.tables import ModalAnalysis, ModalWindow, Stretch
+
+STRETCH_WINDOWS = 72
+
+
+def add_stretches(session: Session, analyser: Analyser, start: int, end: int) -> int:
+    """For the windows in a range that have data or results. Returns how many stretches that makes."""
+    analysed = select(ModalWindow.start).where(
+        ModalWindow.analysis_id == analyser.id, ModalWindow.start >= start, ModalWindow.start < end
+    )
+    starts = sorted({*analyser.window_starts(session, start, end), *session.scalars(analysed)})
+    parts = [starts[first : first + STRETCH_WINDOWS] for first in range(0, len(starts), STRETCH_WINDOWS)]
+    session.add_all(
+        Stretch(analysis_id=analyser.id, start=part[0], end=part[-1] + analyser.settings.length)
+        for part in parts
+    )
+    return len(parts)
+
+
+def start_job(session: Session, analysis: ModalAnalysis) -> Job:
+    job = jobs.enqueue(session, "modal_analysis", analysis.bridge, {"analysis": analysis.id})
+    analysis.job_id = job.id
+    return job
+
+
+def schedule_analyses(database: Database) -> None:
+    """An analysis has one job at a time, so an older result can never overwrite a newer one."""
+    is_busy = select(Job.id).where(Job.id == ModalAnalysis.job_id, Job.status.in_(jobs.UNFINISHED)).exists()
+    behind = select(ModalAnalysis).join(Bridge).where(Bridge.revision > ModalAnalysis.seen_revision, ~is_busy)
+    with database.read() as session:
+        due = [(analysis.id, analysis.bridge) for analysis in session.scalars(behind)]
+    for analysis_id, bridge_id in due:
+        with database.write() as session:
+            bridge = lock_bridge(session, bridge_id)
+            if analysis := session.scalar(behind.where(ModalAnalysis.id == analysis_id)):
+                analyser = Analyser.of(analysis)
+                ranges = _touched_windows(session, analyser, analysis.seen_revision, bridge.revision)
+                if sum(add_stretches(session, analyser, start, end) for start, end in ranges):
+                    start_job(session, analysis)
+                analysis.seen_revision = bridge.revision
+
+
+def _touched_windows(
+    session: Session, analyser: Analyser, after: int, revision: int
+) -> list[tuple[int, int]]:
+    """Ranges that don't overlap and that lie on the windows' grid."""
+    touches = session.scalars(
+        select(Touch).where(Touch.bridge == analyser.bridge, Touch.revision > after)
+    ).all()
+    if len(touches) < revision - after:
+        return [(EARLIEST, LATEST)]  # The record of what changed has been cleared away.
+    sources, length = set(analyser.settings.channels), analyser.settings.length
+    newest = store.latest(session, analyser.bridge, sources) or 0
+    ranges: list[tuple[int, int]] = []
+    for touch in sorted(touches, key=lambda touch: touch.start):
+        start, end = touch.start // length * length, -(-touch.end // length) * length
+        # A window that a logger is still filling waits, or each append would start a job.
+        is_filling = (
+            touch.channels is not None
+            and start <= newest < start + analyser.settings.min_coverage * length * 0.999
+        )
+        if is_filling or (touch.channels is not None and not sources & set(touch.channels)):
+            continue
+        if ranges and start <= ranges[-1][1]:
+            start, end = ranges[-1][0], max(end, ranges.pop()[1])
+        ranges.append((start, end))
+    return ranges

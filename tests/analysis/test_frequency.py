@@ -1,0 +1,92 @@
+"""On simulated arches, whose noise (0.15%) is known."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Lasso, LassoCV
+
+from app.analysis.frequency.solver import Moments, cross_validate
+from app.simulation.arch import FREQUENCIES_HZ, MODES, simulate_arch
+from tests.support.monitors import grid_of, train_frequency
+
+CUT = 300 * 24
+ARCH = simulate_arch(seed=31, days=480, start="2023-01-01")
+
+
+def flags(trained, readings):
+    """Shape (rows after training, modes)."""
+    return np.column_stack(
+        [rows.flags.either[CUT:] for rows in trained.monitor.assess(grid_of(readings), CUT).values()]
+    )
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return train_frequency(ARCH.readings[:CUT])
+
+
+def test_auto_reaches_the_noise_and_finds_a_repaving_through_frost(trained):
+    assert (ARCH.readings["T1"][CUT:] < -2).sum() > 200
+    for rows, hz in zip(
+        trained.monitor.assess(grid_of(ARCH.readings), CUT).values(), FREQUENCIES_HZ, strict=True
+    ):
+        assert rows.residual[CUT:].std() < 1.1 * 0.0015 * hz
+    assert flags(trained, ARCH.readings).any(axis=1).mean() < 0.01
+    assert flags(trained, ARCH.repaved(ARCH.readings.index[CUT]).readings)[24:].mean() > 0.95
+
+
+def test_limits_widen_in_frost_and_only_there():
+    readings = simulate_arch(seed=32, days=480, frost_scatter=0.5).readings
+    trained = train_frequency(readings[:CUT])
+    widths, surface = trained.monitor.assess(grid_of(readings))["f1"].half_width, readings["T1"].to_numpy()
+    assert np.median(widths[surface < -4]) > 2 * np.median(widths[surface > 10])
+    assert np.median(widths[surface > 10]) < 5 * 0.0015 * FREQUENCIES_HZ[0]
+    assert flags(trained, readings).any(axis=1).mean() < 0.015
+
+
+def test_modes_together_find_what_a_shared_wander_hides_from_each():
+    random, readings = np.random.default_rng(0), ARCH.readings.copy()
+    wander = np.convolve(random.normal(size=len(readings)), np.ones(48), "same") / 48**0.5
+    readings[MODES] = readings[MODES].mul(1 + 0.004 * wander, axis=0)
+    trained, later = train_frequency(readings[:CUT]), np.arange(len(readings)) >= CUT
+    damaged = readings.assign(f2=readings["f2"] * (1 - 0.011 * later))
+    alone = (
+        trained.monitor.model_copy(update={"together": None})
+        .assess(grid_of(damaged), CUT)["f2"]
+        .flags.either[CUT:]
+    )
+    assert flags(trained, damaged)[:, 1].mean() > alone.mean() + 0.3
+    assert flags(trained, readings).any(axis=1).mean() < 0.02
+
+
+def test_the_lasso_has_the_papers_terms_and_its_scales_add_up():
+    readings = ARCH.readings.drop(columns=MODES[1:])[150 * 24 : 250 * 24]
+    trained = train_frequency(readings, "lasso", rule="three_sigma")
+    annual, daily = trained.reports["f1"].lasso
+    assert (annual.columns, daily.columns) == (22, 3_230)
+    assert {term.name[0] for term in daily.terms[:5]} >= {"R", "T"}
+    best, chosen = int(np.argmin(daily.mse)), daily.penalties.index(daily.penalty)
+    assert daily.mse[chosen] <= daily.mse[best] + daily.standard_error[best] < daily.mse[chosen - 1]
+    lowered = readings.assign(f1=readings["f1"] - 0.002 * (np.arange(len(readings)) > 1_200))
+    rows = trained.monitor.assess(grid_of(lowered))["f1"]
+    assert np.mean(rows.annual[1_250:]) == pytest.approx(-0.002, rel=0.2)
+    assert rows.flags.shifted[1_250:].mean() > 5 * rows.flags.outside[1_250:].mean()
+
+
+def test_a_short_record_says_what_the_lasso_left_out():
+    notes = train_frequency(ARCH.readings[["T1", "T2", "f1"]][:240], "lasso").reports["f1"].notes
+    assert ["annual model" in notes[0], "traffic" in notes[1]] == [True, True]
+
+
+def test_the_solver_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    columns = random.normal(size=(500, 120)) + random.normal(size=(500, 1))
+    columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+    target = 3 + columns[:, :6] @ random.normal(size=6) + random.normal(size=500)
+    ours = cross_validate(
+        [Moments.of([(columns[rows], target[rows])]) for rows in np.split(np.arange(500), 5)]
+    )
+    theirs = LassoCV(alphas=ours.penalties, cv=5, tol=1e-8, max_iter=100_000).fit(columns, target)
+    assert ours.mse == pytest.approx(theirs.mse_path_.mean(axis=1), rel=5e-3)
+    weights, intercept = ours.fit(Moments.of([(columns, target)]))
+    reference = Lasso(ours.penalties[ours.chosen], tol=1e-10, max_iter=100_000).fit(columns, target)
+    assert [*weights, intercept] == pytest.approx([*reference.coef_, reference.intercept_], abs=1e-4)
