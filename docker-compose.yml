@@ -9,6 +9,7 @@ x-spanwatch: &spanwatch
     PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for example to the output of openssl rand -hex 24}
     SPANWATCH_REDIS_URL: redis://redis:6379/0
     SPANWATCH_ADMIN_KEY: ${SPANWATCH_ADMIN_KEY:-}
+    SPANWATCH_WEBHOOKS_ALLOW_PRIVATE: ${SPANWATCH_WEBHOOKS_ALLOW_PRIVATE:-false}
 
 x-after-migration: &after-migration
   restart: unless-stopped

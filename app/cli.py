@@ -1,23 +1,26 @@
 """The `spanwatch` command. Each subcommand imports what it needs, so that none waits for the others'."""
 
-import logging
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+
+from app.client.commands import commands
 
 if TYPE_CHECKING:
     from app.core.database import Database
     from app.settings import Settings
 
 cli = typer.Typer(
-    help="Control values and residual flags for bridges.",
+    help="Control values, residual flags and cost estimates for bridges.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 keys = typer.Typer(help="Manage API keys, directly in the database.", no_args_is_help=True)
 cli.add_typer(keys, name="keys")
+cli.add_typer(commands)
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
@@ -34,21 +37,25 @@ def _fail(message: str) -> NoReturn:
     raise typer.Exit(1)
 
 
-def _open(migrate: bool = False) -> tuple["Settings", "Database"]:
-    """The settings, and their database at this release's schema. Without Redis, it is migrated here."""
+def _open(migrate: bool | None = False) -> tuple["Settings", "Database"]:
+    """The settings, and their database at this release's schema. Without Redis, it is migrated here.
+
+    With `migrate=None` the schema is left alone.
+    """
     from alembic.util import CommandError
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
     from app.core import schema
     from app.core.database import Database
+    from app.core.logs import configure_logs
     from app.settings import Settings
 
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
     try:
         settings = Settings()
+        configure_logs(settings.log_level)
         database = Database(settings.database)
-        if not schema.is_current(database):
+        if migrate is not None and not schema.is_current(database):
             if settings.redis_url and not migrate:
                 _fail("The database's schema is not this release's. Run `spanwatch migrate` first.")
             schema.migrate(database)
@@ -84,13 +91,13 @@ def serve(host: str = "127.0.0.1", port: Port = 8000) -> None:
 def worker() -> None:
     """Run a Celery worker, which also hands out again the jobs that others lost."""
     from workers.celery_app import create_celery, run_worker, sender
-    from workers.dispatch import dispatching
+    from workers.dispatch import dispatching, watching
     from workers.runner import Runner
 
     settings, database = _open()
     if not settings.redis_url:
         _fail("Set SPANWATCH_REDIS_URL. Without Redis, `spanwatch serve` runs the jobs itself.")
-    with dispatching(settings, database, sender(create_celery(settings))):
+    with dispatching(settings, database, sender(create_celery(settings))), watching(settings):
         run_worker(create_celery(settings), Runner(settings, database))
 
 
@@ -99,6 +106,32 @@ def migrate() -> None:
     """Bring the database to this release's schema."""
     _open(migrate=True)
     typer.echo("The schema is current.")
+
+
+@cli.command()
+def backup(file: Path) -> None:
+    """Write everything, models included, to one file. The service may keep running."""
+    from app.core.backups import back_up
+    from app.core.errors import Refusal
+
+    try:
+        back_up(_open(migrate=None)[1], file)
+    except (Refusal, OSError) as error:
+        _fail(str(error))
+
+
+@cli.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Load a backup into an empty database of the same kind."""
+    from sqlalchemy.exc import DBAPIError
+
+    from app.core import backups
+    from app.core.errors import Refusal
+
+    try:
+        backups.restore(_open(migrate=None)[1], file)
+    except (Refusal, DBAPIError) as error:
+        _fail(str(error))
 
 
 @cli.command()

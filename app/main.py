@@ -8,6 +8,8 @@ from fastapi_offline import FastAPIOffline
 
 from app.access import routes as access
 from app.access.guards import Authenticate
+from app.access.tracing import Trace
+from app.bridges import events
 from app.bridges import routes as bridges
 from app.budgets import routes as budgets
 from app.core import problems
@@ -15,9 +17,12 @@ from app.core.bodies import LimitBodies
 from app.core.database import Database
 from app.core.http import KeepEscapedSlashes, refuse_unknown_parameters
 from app.costs import routes as costs
+from app.integrations import operation_routes as operation
 from app.integrations import routes as integrations
+from app.integrations import webhook_routes as webhooks
 from app.jobs import health
 from app.jobs import routes as jobs
+from app.monitoring import routes as monitoring
 from app.readings import routes as readings
 from app.registry import estimate_routes as estimates
 from app.registry import prediction_routes as predictions
@@ -50,7 +55,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         "5XX": refusal | {"description": "Unavailable; try again after `Retry-After`"},
     }
     features = (bridges, readings, vibration, exploration, costs, registry, predictions, estimates, budgets)
-    for feature in (*features, jobs, integrations, access):
+    for feature in (*features, monitoring, events, jobs, integrations, webhooks, operation, access):
         app.include_router(
             feature.router,
             prefix="/v1",
@@ -64,4 +69,5 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     app.add_middleware(LimitBodies, settings=settings)
     app.add_middleware(Authenticate, database=database, settings=settings)
     app.add_middleware(KeepEscapedSlashes)
+    app.add_middleware(Trace, database=database)
     return app

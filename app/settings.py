@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -25,6 +26,9 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 30
     max_attempts: PositiveInt = 3
 
+    webhooks_allow_private: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
     max_upload_bytes: PositiveInt = 4 * 2**30
     max_json_bytes: PositiveInt = 32 * 2**20
     max_answer_cells: PositiveInt = 50_000_000
@@ -37,12 +41,14 @@ class Settings(BaseSettings):
         is_postgres = url.get_backend_name() in ("postgres", "postgresql")
         return url.set(drivername="postgresql+psycopg") if is_postgres else url
 
-    def job_environment(self) -> dict[str, str]:
-        """The environment of a job's process: this database, and its share of the cores."""
-        threads = dict.fromkeys(
-            ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(self.job_threads)
-        )
-        database = {"SPANWATCH_DATABASE_URL": self.database.render_as_string(hide_password=False)}
+    def child_environment(self, threads: int) -> dict[str, str]:
+        """The environment of a child process: these settings, and its share of the cores."""
+        cores = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+        own = {
+            "SPANWATCH_DATABASE_URL": self.database.render_as_string(hide_password=False),
+            "SPANWATCH_WEBHOOKS_ALLOW_PRIVATE": str(self.webhooks_allow_private),
+            "SPANWATCH_LOG_LEVEL": self.log_level,
+        }
         # Threads that spin while they wait make a job twenty times slower on a busy machine.
         patience = {"GOMP_SPINCOUNT": "3000", "OPENBLAS_THREAD_TIMEOUT": "16"}
-        return patience | os.environ | threads | database
+        return patience | os.environ | cores | own

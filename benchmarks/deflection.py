@@ -1,6 +1,6 @@
 """Accuracy, false flags and detection with default settings, through the API.
 
-Every figure is from rows after the training request's `end`. `--networks` adds `nlstm`: minutes a bridge.
+Every figure is from rows after the training request's `end`. `--networks` adds `nlstm` on two bridges.
 """
 
 import sys
@@ -85,7 +85,7 @@ def simulated(client, noise_hours, methods):
             for value in (np.nan, later[name].iloc[0])
         ]
         judged = 100 * min(fault["flagged"].notna().mean() for fault in faults)
-        rivals = [mse(trial.flags(method)) for method in methods]
+        rivals = [mse(trial.flags(method)) if method == "mlr" or len(rows) < 2 else "" for method in methods]
         found = (trial.found("D", 2 * NOISE_MM) + trial.found("D", -2 * NOISE_MM)) / 2
         rows.append(
             (seed, floor, mse(flags), *rivals, flagged(flags), found, judged, max(map(flagged, faults)))

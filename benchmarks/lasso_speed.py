@@ -32,7 +32,7 @@ def main():
     def ours():
         blocks = [block_moments(sources, target, terms, block) for block in np.split(rows, FOLDS)]
         validated = cross_validate(blocks)
-        return validated, validated.fit(Moments(sum(block.sums for block in blocks)))[0] * validated.scales
+        return validated, validated.fit(Moments.joined(blocks))[0] * validated.scales
 
     our_seconds, (validated, weights) = timed(ours)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -48,7 +48,14 @@ def shared_data():
 def settings(request, tmp_path_factory):
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
     folder = tmp_path_factory.mktemp("data")
-    return Settings(data_dir=folder, database_url=url, redis_url=None, admin_key=ADMIN_KEY, job_threads=1)
+    return Settings(
+        data_dir=folder,
+        database_url=url,
+        redis_url=None,
+        admin_key=ADMIN_KEY,
+        job_threads=1,
+        webhooks_allow_private=True,
+    )
 
 
 @pytest.fixture(scope="module")

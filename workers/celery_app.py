@@ -39,6 +39,8 @@ def run_worker(celery: Celery, runner: Runner) -> None:
     def run_job(job_id: int) -> None:
         runner.run(job_id)
 
+    # With a receiver here, Celery leaves the logs as they are.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: runner.stopping.set(), weak=False)
     # Threads are enough, since each only watches a child process.
     celery.worker_main(
@@ -48,7 +50,6 @@ def run_worker(celery: Celery, runner: Runner) -> None:
             "--pool=threads",
             f"--concurrency={runner.settings.parallel_jobs}",
             f"--hostname=spanwatch-{os.getpid()}@{socket.gethostname()}",
-            "--loglevel=INFO",
             "--without-gossip",
             "--without-mingle",
             "--without-heartbeat",

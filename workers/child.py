@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from app.analysis.errors import UnusableData
 from app.core.database import Database
 from app.core.errors import Refusal
+from app.core.logs import configure_logs, job_id
 from app.jobs.leases import Commit, Lease
 from app.jobs.tables import Job
 from app.settings import Settings
@@ -51,7 +52,7 @@ def work(lease: Lease) -> None:
         lease.fail(str(error))
 
 
-def _die_with_parent() -> None:
+def die_with_parent() -> None:
     # The parent never writes again, so this returns only when its end of the pipe closes.
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
@@ -59,7 +60,9 @@ def _die_with_parent() -> None:
 
 def main() -> None:
     lease = Lease(Database(Settings().database), int(sys.argv[1]), sys.stdin.readline().strip())
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    configure_logs(Settings().log_level)
+    job_id.set(lease.job_id)
+    threading.Thread(target=die_with_parent, daemon=True).start()
     try:
         work(lease)
     except Exception as error:

@@ -12,7 +12,7 @@ from app.jobs import leases
 from app.readings import datasets
 from app.settings import Settings
 from app.vibration.scheduling import schedule_analyses
-from workers.runner import Runner
+from workers.runner import Runner, start_child
 
 _SWEEP_SECONDS = 1.0
 _TIDY_SECONDS = 300.0
@@ -51,6 +51,27 @@ def dispatching(settings: Settings, database: Database, hand_out: Callable[[int]
 
 
 @contextmanager
+def watching(settings: Settings) -> Iterator[None]:
+    """Keeps the process that scores readings and sends webhooks running."""
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        while not stopping.is_set():
+            with start_child(settings, 1, "workers.watcher") as child:
+                while not stopping.wait(1) and child.poll() is None:
+                    pass
+                child.kill()
+
+    thread = threading.Thread(target=keep_running, name="watch", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+@contextmanager
 def running_jobs(settings: Settings, database: Database) -> Iterator[None]:
     """Beside the API: send jobs to Celery if Redis is set, or else run them here."""
     if settings.redis_url:
@@ -60,7 +81,7 @@ def running_jobs(settings: Settings, database: Database) -> Iterator[None]:
             yield
         return
     runner = Runner(settings, database)
-    with ThreadPoolExecutor(settings.parallel_jobs, "job") as pool:
+    with ThreadPoolExecutor(settings.parallel_jobs, "job") as pool, watching(settings):
         try:
             with dispatching(settings, database, lambda job_id: pool.submit(runner.run, job_id)):
                 yield

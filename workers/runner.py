@@ -9,6 +9,7 @@ import time
 
 from sqlalchemy.exc import DBAPIError
 
+from app.core import logs
 from app.core.database import Database
 from app.jobs import leases
 from app.jobs.leases import Lease
@@ -18,6 +19,18 @@ _LOOK_SECONDS = 0.05
 _RENEW_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
+
+
+def start_child(settings: Settings, threads: int, module: str, *arguments: str) -> "subprocess.Popen[bytes]":
+    # -P keeps a folder named `app` in the working directory from shadowing this package. The child has
+    # its own session, so that Ctrl-C reaches it only through this process.
+    command, environment = (
+        [sys.executable, "-P", "-m", module, *arguments],
+        settings.child_environment(threads),
+    )
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=environment, start_new_session=True, bufsize=0
+    )
 
 
 class Runner:
@@ -34,17 +47,16 @@ class Runner:
                 else leases.claim(self.database, job_id, self.settings.lease_seconds)
             )
             if lease:
+                logs.job_id.set(job_id)
+                log.info("Job started")
                 self._supervise(lease)
+                log.info("Job's process ended")
         except DBAPIError as error:
             log.warning("Job %s is left to the sweep: %s", job_id, error.orig)
 
     def _supervise(self, lease: Lease) -> None:
-        # -P keeps a folder named `app` in the working directory from shadowing this package. The child has
-        # its own session, so that Ctrl-C reaches it only through this process.
-        command = [sys.executable, "-P", "-m", "workers.child", str(lease.job_id)]
-        environment = self.settings.job_environment()
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, env=environment, start_new_session=True, bufsize=0
+        with start_child(
+            self.settings, self.settings.job_threads, "workers.child", str(lease.job_id)
         ) as child:
             try:
                 assert child.stdin

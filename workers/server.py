@@ -1,5 +1,6 @@
 """The API process: the HTTP application, with jobs dispatched for as long as it runs."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,15 +13,16 @@ from app.settings import Settings
 from workers.dispatch import running_jobs
 
 
-def create_server(
-    settings: Settings, database: Database, host: str, port: int, log_level: str = "info"
-) -> uvicorn.Server:
+def create_server(settings: Settings, database: Database, host: str, port: int) -> uvicorn.Server:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        # Large bodies make many small objects, and each collection would walk every module's again.
+        gc.freeze()
+        gc.set_threshold(100_000)
         with running_jobs(settings, database):
             yield
 
     app = create_app(settings, database, lifespan)
     return uvicorn.Server(
-        uvicorn.Config(app, host, port, log_level=log_level, access_log=False, timeout_graceful_shutdown=5)
+        uvicorn.Config(app, host, port, log_config=None, access_log=False, timeout_graceful_shutdown=5)
     )

@@ -18,6 +18,7 @@ class Caller:
     name: str
     role: str
     bridges: list[str] | None = None
+    key_id: int | None = None
 
     def sees(self, bridge: str | None) -> bool:
         """What belongs to no bridge is seen by unscoped keys only."""
@@ -53,7 +54,7 @@ def revoke_key(session: Session, key_id: int) -> None:
     row.revoked_at = row.revoked_at or now()
 
 
-_FIND_KEY = select(ApiKey.name, ApiKey.role, ApiKey.bridges).where(
+_FIND_KEY = select(ApiKey.name, ApiKey.role, ApiKey.bridges, ApiKey.id).where(
     ApiKey.sha256 == bindparam("sha256"), ApiKey.revoked_at.is_(None)
 )
 

@@ -5,6 +5,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat
 
 from app.analysis.cost.classes import HIGHWAY_GRADES
 from app.core.http import Input, Name
+from app.core.times import Duration
 from app.formats.instants import Zone
 from app.formats.options import ImportSettings
 
@@ -40,6 +41,9 @@ class BridgeIn(BridgeFacts):
         json_schema_extra={"examples": [{"name": "Harbour bridge", "timezone": "Europe/Berlin"}]}
     )
 
+    stale_after: Duration | None = Field(
+        None, description="Without a reading for this long, it is stale. Default 1d"
+    )
     import_settings: ImportSettings | None = Field(None, description="Defaults for this bridge's uploads")
 
 

@@ -2,9 +2,10 @@ from sqlalchemy.orm import Session
 
 from app.access.service import Caller
 from app.bridges.schemas import BridgeIn
-from app.bridges.tables import Bridge
+from app.bridges.tables import Bridge, Touch
 from app.core.database import insert
 from app.core.errors import Forbidden, NotFound
+from app.core.times import EARLIEST, LATEST
 
 
 def get_bridge(session: Session, bridge_id: str, caller: Caller) -> Bridge:
@@ -22,6 +23,17 @@ def lock_bridge(session: Session, bridge_id: str) -> Bridge:
     return bridge
 
 
+def touch(session: Session, bridge: Bridge, start: int, end: int, names: list[str] | None = None) -> None:
+    """Note that a locked bridge's readings changed in a range."""
+    bridge.revision += 1
+    session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end, channels=names))
+
+
+def judge_again(session: Session, bridge_id: str, start: int = EARLIEST) -> None:
+    """Have a bridge's readings scored anew, after a change to its models, limits or settings."""
+    touch(session, lock_bridge(session, bridge_id), start, LATEST, [])
+
+
 def put_bridge(session: Session, bridge_id: str, fields: BridgeIn, caller: Caller) -> tuple[Bridge, bool]:
     """Create the bridge or replace its description. Also says whether it is new."""
     if not caller.sees(bridge_id):
@@ -31,6 +43,8 @@ def put_bridge(session: Session, bridge_id: str, fields: BridgeIn, caller: Calle
     bridge = lock_bridge(session, bridge_id)
     for name, value in fields.model_dump().items():
         setattr(bridge, name, value)
+    if bridge.revision:
+        judge_again(session, bridge_id, LATEST)
     return bridge, is_new
 
 
@@ -38,6 +52,8 @@ def patch_bridge(session: Session, bridge_id: str, fields: BridgeIn, caller: Cal
     bridge = get_bridge(session, bridge_id, caller)
     for name, value in fields.model_dump(exclude_unset=True).items():
         setattr(bridge, name, value)
+    if bridge.revision:
+        judge_again(session, bridge_id, LATEST)
     return bridge
 
 

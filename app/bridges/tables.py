@@ -1,8 +1,9 @@
 from datetime import datetime
 
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.core.database import Base, Json, now
+from app.core.database import NEVER_REUSE_IDS, Base, Json, now
 
 
 class Bridge(Base):
@@ -21,7 +22,37 @@ class Bridge(Base):
     location: Mapped[str | None]
     highway_grade: Mapped[str | None]
     superstructure: Mapped[str | None]
+    stale_after: Mapped[str | None]
     import_settings: Mapped[Json | None]
     # Counts the changes to this bridge's readings. Of two values for one instant, the higher one wins.
-    revision: Mapped[int] = mapped_column(default=0)
+    revision: Mapped[int] = mapped_column(default=0, index=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Event(Base):
+    __tablename__ = "events"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[str]
+    start: Mapped[int]
+    end: Mapped[int]
+    channels: Mapped[list[str] | None]
+    note: Mapped[str | None]
+    new_baseline: Mapped[bool]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Touch(Base):
+    """The range that one write or undo changed, for whatever is derived from readings."""
+
+    __tablename__ = "touches"
+
+    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"), primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    start: Mapped[int]
+    end: Mapped[int]
+    # Null where any channel may have changed; empty where only the way to judge them did.
+    channels: Mapped[list[str] | None]
+    at: Mapped[datetime] = mapped_column(default=now, index=True)

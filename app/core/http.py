@@ -29,7 +29,8 @@ def _printable(text: str) -> str:
     return text
 
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_printable)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Note = Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00]*$")]
 PathName = Annotated[str, Path(max_length=200), AfterValidator(unquote), AfterValidator(_printable)]
 PathNumber = Annotated[int, Path(ge=0, lt=2**63)]
 

@@ -36,6 +36,10 @@ def to_datetime(nanoseconds: int) -> datetime:
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=int(nanoseconds) // 1000)
 
 
+def to_iso(nanoseconds: int) -> str:
+    return to_datetime(nanoseconds).isoformat().replace("+00:00", "Z")
+
+
 Duration = Annotated[str, AfterValidator(lambda text: format_duration(parse_duration(text)))]
 Instant = Annotated[datetime, BeforeValidator(lambda at: to_datetime(at) if isinstance(at, int) else at)]
 

@@ -9,6 +9,8 @@ from pydantic import (
     FiniteFloat,
     Json,
     PlainSerializer,
+    Strict,
+    StrictBool,
     StringConstraints,
     model_validator,
 )
@@ -16,7 +18,7 @@ from pydantic import (
 from app.analysis.cost.classes import SCALE_RANGES, Scale
 from app.bridges.schemas import BridgeFacts, HighwayGrade
 from app.core.bodies import FILE_BODY
-from app.core.http import Input, Name, Output
+from app.core.http import Input, Name, Note, Output
 from app.formats.options import FileSettings, ReadAs
 
 
@@ -35,6 +37,8 @@ Currency = Annotated[
     str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^\s*[A-Za-z]{3}\s*$")
 ]
 Money = Annotated[Decimal, Field(ge=0, lt=10**20), PlainSerializer(_exact, when_used="json")]
+_Cell = Annotated[FiniteFloat, Strict()] | StrictBool | Note
+Further = Annotated[_Cell, Field(union_mode="left_to_right")]
 AnyScale = Annotated[Scale, BeforeValidator(_lower)]
 
 
@@ -51,7 +55,7 @@ class Work(BaseModel):
     """A job, done or planned. Further fields are kept, and can be factors."""
 
     model_config = ConfigDict(extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True)
-    __pydantic_extra__: dict[str, bool | FiniteFloat | Annotated[str, Field(max_length=10_000)] | None]
+    __pydantic_extra__: dict[str, Further | None]
 
     record_id: Name | None = None
     bridge: Name | None = None

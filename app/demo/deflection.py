@@ -6,13 +6,16 @@ from app.demo.tour import Tour
 from app.simulation.cable_stayed import simulate_cable_stayed
 
 _DROP_MM = 5
+_DAY = pd.Timedelta(days=1)
 
 
 def show(tour: Tour) -> None:
     tour.heading(
         "Harbour bridge (simulated): 20 thermometers and a deflection, every ten minutes for 330 days"
     )
-    bridge = simulate_cable_stayed()
+    bridge = simulate_cable_stayed(
+        start=f"{pd.Timestamp.now('UTC').floor('10min') - pd.Timedelta(days=330):%F %T}"
+    )
     times = bridge.readings.index
     trained_until, sticks, drops = times[len(times) * 4 // 5], times[-30 * 144], times[-10 * 144]
     bridge = bridge.with_fault("T4", "stuck", sticks).with_damage(drops, -_DROP_MM)
@@ -22,7 +25,9 @@ def show(tour: Tour) -> None:
     )
 
     tour.call("PUT", "/bridges/harbour", json={"name": "Harbour bridge (simulated)", "timezone": "UTC"})
-    dataset = tour.call("POST", "/bridges/harbour/datasets", content=bridge.readings.to_csv())
+    dataset = tour.call(
+        "POST", "/bridges/harbour/datasets", content=bridge.readings[: sticks - _DAY].to_csv()
+    )
     tour.call(
         "PATCH", "/bridges/harbour/channels", json={"name": "D", "quantity": "displacement", "unit": "mm"}
     )
@@ -43,6 +48,16 @@ def show(tour: Tour) -> None:
         tour.say(f"  {entry['method']}: RMSE {entry['rmse']:.2f} mm on rows that it hadn't seen")
     detection = version["detection"]["D"]
     tour.say(f"  It finds a lasting step of {detection['smallest_step']:.1f} mm 9 times in 10.")
+
+    tour.heading("The last month's readings arrive, and alarms follow by themselves")
+    tour.call("POST", "/bridges/harbour/datasets", content=bridge.readings[sticks - _DAY :].to_csv())
+    cursor, awaited = "0", {"sensor", "structural"}
+    while awaited and (page := tour.call("GET", "/changes", params={"after": cursor, "wait": 30}))["items"]:
+        cursor = page["next"]
+        for alarm in (change["data"] for change in page["items"] if change["type"] == "alarm.opened"):
+            if alarm["kind"] in awaited:
+                awaited.remove(alarm["kind"])
+                tour.say(f"  {alarm['kind']} alarm at {alarm['confirmed_at']}: {alarm['summary']}")
 
     tour.heading("Control values for the last half hour, in mm")
     columns = ["time", "control", "lower", "upper", "status"]

@@ -6,11 +6,11 @@ import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
 from pydantic import SecretStr
 
 from app.core import schema
 from app.core.database import Database
+from app.core.logs import configure_logs
 from app.demo import cost, deflection, frequency
 from app.demo.tour import Tour
 from app.settings import Settings
@@ -32,26 +32,24 @@ def run_demo(port: int | None, keep_serving: bool) -> None:
     with _listen(port) as listener, TemporaryDirectory(prefix="spanwatch-demo-") as folder:
         # Never the configured database: simulated readings don't belong beside real ones.
         settings = Settings(
-            data_dir=Path(folder), database_url=None, redis_url=None, admin_key=SecretStr(key)
+            data_dir=Path(folder),
+            database_url=None,
+            redis_url=None,
+            admin_key=SecretStr(key),
+            log_level="warning",
         )
+        configure_logs(settings.log_level)
         database = Database(settings.database)
         schema.migrate(database)
         host, port = listener.getsockname()
-        server = create_server(settings, database, host, port or 0, log_level="warning")
+        server = create_server(settings, database, host, port or 0)
         serving = threading.Thread(target=server.run, args=([listener],))
         serving.start()
         try:
             address = f"http://{host}:{port}"
-            with httpx.Client(
-                base_url=f"{address}/v1",
-                headers={"Authorization": f"Bearer {key}"},
-                timeout=120,
-                trust_env=False,
-            ) as client:
-                tour = Tour(client)
-                deflection.show(tour)
-                frequency.show(tour)
-                cost.show(tour)
+            tour = Tour(address, key)
+            for part in (deflection, frequency, cost):
+                part.show(tour)
             if keep_serving:
                 shown = "$SPANWATCH_ADMIN_KEY" if given else key
                 tour.heading(f"Serving at {address}/docs until Ctrl-C")

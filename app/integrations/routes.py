@@ -1,29 +1,15 @@
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.access.guards import Reader
 from app.core.changes import Change
-from app.core.http import Db, Output
+from app.core.http import Db
 from app.core.polling import Wait, poll
+from app.integrations.schemas import ChangeOut, ChangePage
 
-router = APIRouter(tags=["changes"])
-
-
-class ChangeOut(Output):
-    position: int
-    type: str = Field(examples=["version.created"])
-    bridge: str | None
-    at: datetime
-    data: dict[str, Any]
-
-
-class ChangePage(BaseModel):
-    items: list[ChangeOut]
-    next: str = Field(description="Pass as `after` to get what comes later")
+router = APIRouter(tags=["integration"])
 
 
 @router.get("/changes")

@@ -6,15 +6,15 @@ from datetime import timedelta
 from sqlalchemy import Select, delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from app.bridges.service import lock_bridge
-from app.bridges.tables import Bridge
+from app.bridges.service import lock_bridge, touch
+from app.bridges.tables import Bridge, Touch
 from app.core import changes
 from app.core.database import Database, Json, now
 from app.core.errors import NotFound
 from app.core.times import to_datetime
 from app.readings import channels, merging
 from app.readings.schemas import DatasetOut
-from app.readings.tables import Block, Dataset, Touch
+from app.readings.tables import Block, Dataset
 
 ABANDONED_AFTER = timedelta(hours=1)
 TOUCHES_KEPT = timedelta(days=30)
@@ -53,12 +53,6 @@ def add_blocks(session: Session, bridge: Bridge, dataset: Dataset, blocks: list[
     origin = {"bridge": bridge.id, "dataset_id": dataset.id, "revision": bridge.revision + 1}
     if blocks:
         session.connection().execute(insert(Block), [row | origin for row in blocks])
-
-
-def touch(session: Session, bridge: Bridge, start: int, end: int, names: list[str] | None = None) -> None:
-    """Note that a locked bridge's readings changed in a range."""
-    bridge.revision += 1
-    session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end, channels=names))
 
 
 def announce(session: Session, change: str, dataset: Dataset) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.access.guards import Engineer, Reader, Uploader
-from app.bridges.service import get_bridge, lock_bridge
+from app.bridges.service import get_bridge, judge_again, lock_bridge
 from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.bodies import FILE_BODY, File
@@ -143,5 +143,6 @@ def patch_channels(
     with db.write() as session:
         lock_bridge(session, get_bridge(session, bridge, caller).id)
         changed = channels.patch(session, bridge, body if isinstance(body, list) else [body])
+        judge_again(session, bridge)
     with db.read() as session:
         return Page(items=channels.describe(session, bridge, changed), next=None)

@@ -257,7 +257,7 @@ def spans(session: Session, bridge: str, channels: Iterable[str] | None = None) 
     return {name: (start, end) for name, start, end in session.execute(query) if end is not None}
 
 
-def latest(session: Session, bridge: str, channels: Iterable[str]) -> int | None:
+def latest(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:
     """The last instant at which any of these channels has a value. Costs the same for any history."""
     own = (
         select(Block.end)
@@ -265,5 +265,6 @@ def latest(session: Session, bridge: str, channels: Iterable[str]) -> int | None
         .where(Block.bridge == bridge, Block.channel == Channel.name, IS_VISIBLE)
     )
     last = own.order_by(Block.end.desc()).limit(1).scalar_subquery()
-    end = session.scalar(select(func.max(last)).where(Channel.bridge == bridge, Channel.name.in_(channels)))
+    query = select(func.max(last)).where(Channel.bridge == bridge)
+    end = session.scalar(query if channels is None else query.where(Channel.name.in_(channels)))
     return None if end is None else end - 1

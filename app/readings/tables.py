@@ -74,17 +74,3 @@ class Block(Base):
     summary: Mapped[bytes | None]
     # Last, because SQLite walks through a long value to reach the columns after it.
     data: Mapped[bytes]
-
-
-class Touch(Base):
-    """The range that one write or undo changed, for whatever is derived from readings."""
-
-    __tablename__ = "touches"
-
-    bridge: Mapped[str] = mapped_column(_bridge(), primary_key=True)
-    revision: Mapped[int] = mapped_column(primary_key=True)
-    start: Mapped[int]
-    end: Mapped[int]
-    # Null where any channel may have changed.
-    channels: Mapped[list[str] | None]
-    at: Mapped[datetime] = mapped_column(default=now, index=True)

@@ -8,7 +8,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from app.bridges.service import lock_bridge
-from app.bridges.tables import Bridge
+from app.bridges.tables import Bridge, Touch
 from app.core.bodies import ReceivedFile
 from app.core.database import Database, Json, now
 from app.core.errors import Conflict
@@ -20,7 +20,7 @@ from app.readings import datasets
 from app.readings.outcome import count_replaced, summarise
 from app.readings.schemas import DatasetOut, UploadOptions
 from app.readings.store import Stored
-from app.readings.tables import Block, Dataset, Touch
+from app.readings.tables import Block, Dataset
 from app.readings.writer import BlockCutter
 
 _TRANSACTION_BYTES = 2**23

@@ -149,7 +149,7 @@ def resolve(session: Session, request: CostRequest, caller: Caller) -> CostReque
     return request.model_copy(update=explicit)
 
 
-def train_version(database: Database, request: CostRequest, progress: Progress) -> Product:
+def train_version(database: Database, _model: str, request: CostRequest, progress: Progress) -> Product:
     progress(0, "reading")
     with database.read() as session:
         loaded = _load(session, request)

@@ -26,4 +26,5 @@ class Kind:
     request: type[BaseModel]
     # Makes a request explicit, and refuses what can be seen to fail without training.
     resolve: Callable[[Session, Any, Caller], BaseModel]
-    train: Callable[[Database, Any, Progress], Product]
+    # Takes the model's name too.
+    train: Callable[[Database, str, Any, Progress], Product]

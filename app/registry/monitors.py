@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from datetime import datetime
+from fnmatch import fnmatchcase
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -11,19 +11,35 @@ from app.access.service import Caller
 from app.analysis.deflection.methods import METHODS as DEFLECTION_METHODS
 from app.analysis.frequency.methods import METHODS as FREQUENCY_METHODS
 from app.analysis.grid import Grid
+from app.analysis.metrics import rms
 from app.analysis.monitor.method import Method, Progress
+from app.analysis.monitor.model import Monitor
 from app.analysis.monitor.period import Roles, check_enough
 from app.analysis.monitor.report import TargetReport
-from app.analysis.monitor.training import Plan, check_plan, train
+from app.analysis.monitor.training import HeldOut, Plan, check_plan, train
+from app.bridges.events import events_of
 from app.bridges.service import get_bridge
+from app.bridges.tables import Event
 from app.core.database import Database
 from app.core.errors import Invalid
-from app.core.times import DAY, MINUTE, TimeRange, format_duration, parse_duration, to_datetime
+from app.core.times import (
+    DAY,
+    LATEST,
+    MINUTE,
+    TimeRange,
+    format_duration,
+    parse_duration,
+    to_datetime,
+    to_iso,
+)
+from app.formats.instants import parse_instant
 from app.readings import channels
 from app.readings.queries import window_means
 from app.readings.store import Stored
 from app.registry.kind import Kind, Product
-from app.registry.schemas import MonitorRequest, MonitorResults
+from app.registry.loading import LoadedVersions
+from app.registry.schemas import Against, Exclusion, MonitorRequest, MonitorResults
+from app.registry.service import get_model
 
 METHODS: dict[str, Mapping[str, Method]] = {"deflection": DEFLECTION_METHODS, "frequency": FREQUENCY_METHODS}
 MOST_ROWS = 1_100_000
@@ -37,6 +53,9 @@ def resolve(session: Session, request: MonitorRequest, caller: Caller) -> Monito
     )
     check_plan(_plan(request), METHODS[request.kind])
     start, end = TimeRange(request.start, request.end, request.timezone).resolve(bridge.timezone)
+    if start is None:
+        start = baseline_start(session, bridge.id, request.targets, end or LATEST)
+    request = request.model_copy(update={"exclude": _exclusions(session, request, bridge.timezone)})
     targets = Stored.of(session, bridge.id, request.targets, start, end)
     step = (
         parse_duration(request.interval) if request.interval else _natural_interval(targets, request.targets)
@@ -55,14 +74,50 @@ def resolve(session: Session, request: MonitorRequest, caller: Caller) -> Monito
         raise Invalid(
             f"The range holds more than {MOST_ROWS:,} rows. Set a later `start` or a longer `interval`."
         )
-    bounds = {"start": _iso(to_datetime(first)), "end": _iso(to_datetime(max(last, first + step)))}
+    bounds = {"start": to_iso(first), "end": to_iso(max(last, first + step))}
     request = request.model_copy(update=bounds | {"interval": format_duration(step)})
     check_enough(_training_grid(session, request), _plan(request).roles, request.options)
     return request
 
 
-def _iso(time: datetime) -> str:
-    return time.isoformat().replace("+00:00", "Z")
+def _concerns(event: Event, names: list[str]) -> list[str]:
+    return [
+        name
+        for name in names
+        if any(name == each or fnmatchcase(name, each) for each in event.channels or ["*"])
+    ]
+
+
+def baseline_start(session: Session, bridge: str, targets: list[str], before: int = LATEST) -> int | None:
+    """The end of the last event that began a new baseline for any of these targets."""
+    events = session.scalars(events_of(bridge).where(Event.new_baseline, Event.end < before))
+    return max((event.end for event in events if _concerns(event, targets)), default=None)
+
+
+def _exclusions(session: Session, request: MonitorRequest, zone: str | None) -> list[Exclusion]:
+    """With times in UTC and channels by name, so that the request alone says what was left out."""
+    names, resolved = [*request.targets, *_plan(request).roles.inputs], []
+    for each in request.exclude:
+        if each.event is None:
+            start, end = TimeRange(each.start, each.end, request.timezone).resolve(zone)
+            own = each.channels and channels.match(names, each.channels, "exclude")
+            resolved.append(
+                each.model_copy(
+                    update={"start": to_iso(start or 0), "end": to_iso(end or 0), "channels": own}
+                )
+            )
+    for event in session.scalars(events_of(request.bridge).where(Event.end > Event.start).order_by(Event.id)):
+        if own := _concerns(event, names if event.channels else request.targets):
+            resolved.append(
+                Exclusion(
+                    start=to_iso(event.start),
+                    end=to_iso(event.end),
+                    channels=own,
+                    reason=event.kind,
+                    event=event.id,
+                )
+            )
+    return resolved
 
 
 def _match_channels(request: MonitorRequest, known: list[str]) -> dict[str, list[str]]:
@@ -120,13 +175,22 @@ def valid_ranges(session: Session, bridge: str, names: list[str]) -> dict[str, t
 def _training_grid(session: Session, request: MonitorRequest) -> Grid:
     names, step = [*_plan(request).roles.inputs, *request.targets], parse_duration(request.interval or "")
     stored = Stored.of(session, request.bridge, names, *TimeRange(request.start, request.end).resolve(None))
-    return Grid(stored.start, step, window_means(stored, valid_ranges(session, request.bridge, names), step))
+    grid = Grid(stored.start, step, window_means(stored, valid_ranges(session, request.bridge, names), step))
+    for each in request.exclude:
+        start, end = (parse_instant(time, None, "exclude") for time in (each.start, each.end))
+        for name in each.channels or request.targets:
+            grid.columns[name][(grid.times + step > start) & (grid.times < end)] = np.nan
+    return grid
 
 
-def train_version(database: Database, request: MonitorRequest, progress: Progress) -> Product:
+def train_version(database: Database, model: str, request: MonitorRequest, progress: Progress) -> Product:
     progress(0, "reading")
     with database.read() as session:
-        grid = _training_grid(session, request)
+        grid, rival = _training_grid(session, request), None
+        if request.against_version:
+            rival = LoadedVersions().monitor(
+                session, get_model(session, model, Caller("", "read")), request.against_version
+            )[1]
         units = {
             name: channel.unit for name, channel in channels.all_channels(session, request.bridge).items()
         }
@@ -143,9 +207,27 @@ def train_version(database: Database, request: MonitorRequest, progress: Progres
         trained_until=to_datetime(trained.monitor.trained_until),
         units={name: units.get(name) for name in request.targets},
         findings=trained.findings,
+        against=_against(request.against_version or 0, rival, grid, trained.held_out) if rival else {},
         **by_target,
     )
     return Product(trained.monitor.to_files() | trained.held_out.to_files("held_out"), results, _hash(grid))
+
+
+def _against(number: int, rival: Monitor, grid: Grid, held_out: HeldOut) -> dict[str, Against]:
+    if rival.step != grid.step or not set(rival.channels) <= set(grid.columns):
+        return {}
+    first, compared = len(grid) - len(held_out.times), {}
+    for name, theirs in rival.assess(grid, first).items():
+        ours = held_out.measured.get(name, np.nan) - held_out.control.get(name, np.nan)
+        shared = ~np.isnan(ours + theirs.residual[first:]) & (held_out.times >= rival.trained_until)
+        if shared.any():
+            compared[name] = Against(
+                version=number,
+                rows=shared.sum(),
+                rmse=rms(np.where(shared, ours, np.nan)),
+                its_rmse=rms(theirs.residual[first:][shared]),
+            )
+    return compared
 
 
 def _hash(grid: Grid) -> str:

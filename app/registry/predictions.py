@@ -42,7 +42,7 @@ def stored_question(
         start = end if start is None and latest is None else start
     # The windows whose start lies in the range.
     first, last = (-(-time // step) * step for time in (end - DAY if start is None else start, end))
-    grid = _grid(session, bridge, monitor, first, max(first, last))
+    grid = read_grid(session, bridge, monitor, first, max(first, last))
     return Question(grid, np.arange(monitor.look_back, len(grid)))
 
 
@@ -53,14 +53,14 @@ def posted_question(session: Session, bridge: str, monitor: Monitor, posted: Pos
         if unknown := [name for name in posted.channels if name not in known]:
             raise channels.unknown_channel(unknown[0], list(dict.fromkeys(known)), "columns")
     starts = posted.window_starts(monitor.step)
-    grid = _grid(session, bridge, monitor, int(starts[0]), int(starts[-1]) + monitor.step)
+    grid = read_grid(session, bridge, monitor, int(starts[0]), int(starts[-1]) + monitor.step)
     rows = (starts - grid.start) // grid.step
     for name, (low, high) in valid_ranges(session, bridge, used).items():
         grid.columns[name][rows] = posted.means(name, grid.step, low, high)
     return Question(grid, rows)
 
 
-def _grid(session: Session, bridge: str, monitor: Monitor, start: int, end: int) -> Grid:
+def read_grid(session: Session, bridge: str, monitor: Monitor, start: int, end: int) -> Grid:
     if (end - start) // monitor.step > MOST_ROWS:
         raise Invalid(
             f"The range spans more than {MOST_ROWS:,} of the model's intervals. Ask for a shorter one."

@@ -39,6 +39,7 @@ def delete_model(model: PathName, db: Db, caller: Engineer) -> None:
     """Remove a model with all its versions. This can't be undone."""
     with db.write() as session:
         row = models.get_model(session, model, caller, lock=True)
+        models.set_live(session, row, None)
         session.delete(row)
         changes.record(session, "model.deleted", row.bridge, model=model)
 

@@ -25,6 +25,14 @@ from app.formats.instants import Zone
 Channels = Annotated[list[Name], Field(max_length=500, description="Names, or patterns such as T*")]
 
 
+class Exclusion(Input):
+    start: str
+    end: str
+    channels: list[Name] | None = Field(None, description="Default: all targets")
+    reason: Name | None = None
+    event: int | None = Field(None, description="Set where it stands for a recorded event")
+
+
 class MonitorRequest(Input):
     model_config = ConfigDict(
         json_schema_extra={
@@ -45,6 +53,8 @@ class MonitorRequest(Input):
     interval: Duration | None = Field(
         None, description="Default: 10min, or the targets' own if that is longer"
     )
+    exclude: list[Exclusion] = Field([], max_length=10_000, description="The bridge's events are added")
+    against_version: int | None = Field(None, ge=1, lt=2**31, description="Score it on the same final period")
     seed: int = Field(0, ge=0, lt=2**31)
     refit: bool = Field(True, description="Whether the stored model also learns from the final period")
     options: Options = Options()
@@ -96,6 +106,15 @@ class VersionInfo(BaseModel):
     request: dict[str, Any] = Field(description="As resolved: sending it again trains on the same range")
 
 
+class Against(BaseModel):
+    """Both versions on the same rows of the final period, which neither had seen."""
+
+    version: int
+    rows: int
+    rmse: float
+    its_rmse: float
+
+
 class MonitorResults(BaseModel):
     """Each mapping is by target."""
 
@@ -107,6 +126,7 @@ class MonitorResults(BaseModel):
     units: dict[str, str | None]
     metrics: dict[str, Metrics]
     detection: dict[str, Detection]
+    against: dict[str, Against] = {}
     findings: list[Finding]
     notes: dict[str, list[str]]
     lasso: dict[str, list[LassoScale]]

@@ -4,6 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.service import Caller
+from app.bridges.service import judge_again
 from app.core import changes
 from app.core.errors import Conflict, NotFound
 from app.registry.schemas import CostVersion, MonitorVersion, VersionOut
@@ -69,3 +70,5 @@ def set_live(session: Session, model: Model, number: int | None) -> None:
             session, change, model.bridge, model=model.name, version=number, replaces=model.live_version
         )
         model.live_version = number
+        if model.bridge:
+            judge_again(session, model.bridge)

@@ -47,7 +47,9 @@ def request_training(database: Database, name: str, request: TrainingRequest, ca
 
 def train(database: Database, job: Job, progress: Progress) -> Commit:
     kind = KINDS[job.payload["request"]["kind"]]
-    product = kind.train(database, kind.request.model_validate(job.payload["request"]), progress)
+    product = kind.train(
+        database, job.payload["model"], kind.request.model_validate(job.payload["request"]), progress
+    )
     return lambda session: _store(session, job, product)
 
 

@@ -4,13 +4,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.bridges.service import lock_bridge
-from app.bridges.tables import Bridge
+from app.bridges.tables import Bridge, Touch
 from app.core.database import Database
 from app.core.times import EARLIEST, LATEST
 from app.jobs import service as jobs
 from app.jobs.tables import Job
 from app.readings import store
-from app.readings.tables import Touch
 from app.vibration.results import Analyser
 from app.vibration.tables import ModalAnalysis, ModalWindow, Stretch
 

@@ -25,6 +25,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "audit_entries",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("key_id", INTEGER, nullable=True),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_entries")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "bridges",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
@@ -39,11 +51,14 @@ def upgrade() -> None:
         sa.Column("location", sa.Text(), nullable=True),
         sa.Column("highway_grade", sa.Text(), nullable=True),
         sa.Column("superstructure", sa.Text(), nullable=True),
+        sa.Column("stale_after", sa.Text(), nullable=True),
         sa.Column("import_settings", sa.JSON(), nullable=True),
         sa.Column("revision", INTEGER, nullable=False),
         sa.Column("created_at", TIME, nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_bridges")),
     )
+    op.create_index(op.f("ix_bridges_revision"), "bridges", ["revision"], unique=False)
+
     op.create_table(
         "changes",
         sa.Column("position", INTEGER, autoincrement=False, nullable=False),
@@ -103,6 +118,56 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("types", sa.JSON(), nullable=True),
+        sa.Column("bridges", sa.JSON(), nullable=True),
+        sa.Column("position", INTEGER, nullable=False),
+        sa.Column("failures", INTEGER, nullable=False),
+        sa.Column("next_try_at", TIME, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("seen_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
+    )
+    op.create_table(
+        "alarms",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=True),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("version", INTEGER, nullable=True),
+        sa.Column("severity", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("started_at", INTEGER, nullable=False),
+        sa.Column("confirmed_at", INTEGER, nullable=False),
+        sa.Column("last_seen_at", INTEGER, nullable=False),
+        sa.Column("ended_at", INTEGER, nullable=True),
+        sa.Column("is_withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("work_order", sa.Text(), nullable=True),
+        sa.Column("raised_at", TIME, nullable=False),
+        sa.Column("why", sa.JSON(), nullable=False),
+        sa.Column("history", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_alarms_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alarms")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_alarms_bridge_ended_at"), "alarms", ["bridge", "ended_at"], unique=False)
+    op.create_index(op.f("ix_alarms_state"), "alarms", ["state"], unique=False)
+
+    op.create_table(
         "channels",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("bridge", sa.Text(), nullable=False),
@@ -148,6 +213,43 @@ def upgrade() -> None:
         op.f("ix_datasets_bridge_kind_identity"), "datasets", ["bridge", "kind", "identity"], unique=False
     )
     op.create_index(op.f("ix_datasets_state"), "datasets", ["state"], unique=False)
+
+    op.create_table(
+        "deliveries",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("webhook_id", INTEGER, nullable=False),
+        sa.Column("position", INTEGER, nullable=True),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("status", INTEGER, nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"], ["webhooks.id"], name=op.f("fk_deliveries_webhook_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_deliveries_at"), "deliveries", ["at"], unique=False)
+    op.create_index(op.f("ix_deliveries_webhook_id"), "deliveries", ["webhook_id"], unique=False)
+
+    op.create_table(
+        "events",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("end", INTEGER, nullable=False),
+        sa.Column("channels", sa.JSON(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("new_baseline", sa.Boolean(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_events_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_bridge"), "events", ["bridge"], unique=False)
 
     op.create_table(
         "inspections",
@@ -255,6 +357,22 @@ def upgrade() -> None:
     op.create_index(op.f("ix_touches_at"), "touches", ["at"], unique=False)
 
     op.create_table(
+        "watches",
+        sa.Column("bridge", sa.Text(), nullable=False),
+        sa.Column("seen_revision", INTEGER, nullable=False),
+        sa.Column("due_at", TIME, nullable=True),
+        sa.Column("taken_until", TIME, nullable=True),
+        sa.Column("scored_until", INTEGER, nullable=True),
+        sa.Column("judged", sa.JSON(), nullable=False),
+        sa.Column("latest_reading", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["bridge"], ["bridges.id"], name=op.f("fk_watches_bridge"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("bridge", name=op.f("pk_watches")),
+    )
+    op.create_index(op.f("ix_watches_due_at"), "watches", ["due_at"], unique=False)
+
+    op.create_table(
         "blocks",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("bridge", sa.Text(), nullable=False),
@@ -323,6 +441,18 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("analysis_id", "start", name=op.f("pk_modal_windows")),
+    )
+    op.create_table(
+        "schedules",
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("every", sa.Text(), nullable=False),
+        sa.Column("next_at", TIME, nullable=False),
+        sa.Column("last_job", INTEGER, nullable=True),
+        sa.Column("last_refusal", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["model"], ["models.name"], name=op.f("fk_schedules_model"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model", name=op.f("pk_schedules")),
     )
     op.create_table(
         "versions",

@@ -153,6 +153,7 @@ def test_scenarios_stand_side_by_side_and_one_becomes_the_plan(client, version):
     assert by_bridge["cost"].sum() == pytest.approx(now["total"]["cost"], rel=1e-5)
     assert openpyxl.load_workbook(io.BytesIO(client.get(f"{path}/workbook").content))["years"].max_row == 25
     planned = ok(client.post(f"{path}/adopt", json={"scenario": "now"}))["planned_works"]
+    assert ok(client.get(f"/bridges/{due.iloc[0]}/status"))["planned_work"]["year"] == 2025
     assert {work["bridge"] for work in ok(client.get("/planned-works?year=2025"))["items"]} == set(due)
     assert (
         sum(c["type"] == "planned_work.set" for c in ok(client.get("/changes?limit=1000"))["items"])

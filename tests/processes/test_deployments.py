@@ -14,7 +14,8 @@ import yaml
 
 from app.simulation.cable_stayed import simulate_cable_stayed
 from tests.support.calls import NIBELUNGEN, finished, frame, new_bridge, ok, train
-from tests.support.servers import SPANWATCH, Process, Server, wait_until
+from tests.support.receiver import receiving
+from tests.support.servers import SPANWATCH, Process, Server, free_port, postgres_programs, wait_until
 
 SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
 
@@ -31,6 +32,7 @@ def scaled_out(postgres, redis):
         "SPANWATCH_DATABASE_URL": postgres.new_database(),
         "SPANWATCH_REDIS_URL": redis.url,
         "SPANWATCH_LEASE_SECONDS": "4",
+        "SPANWATCH_WEBHOOKS_ALLOW_PRIVATE": "true",
     }
     subprocess.run(compose_command("migrate"), env=os.environ | environment, check=True)
     with ExitStack() as stack:
@@ -40,7 +42,8 @@ def scaled_out(postgres, redis):
 
 def children(process):
     threads = Path(f"/proc/{process.process.pid}/task").glob("*/children")
-    return [int(pid) for listed in threads for pid in listed.read_text().split()]
+    pids = [int(pid) for listed in threads for pid in listed.read_text().split()]
+    return [pid for pid in pids if b"workers.child" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
 def start_training(client):
@@ -122,3 +125,44 @@ def test_compose_holds_no_default_secret_and_publishes_only_loopback():
         "${SPANWATCH_LISTEN:-127.0.0.1:8000}:8000"
     ]
     assert compose_command("api")[1] == "serve"
+
+
+def test_a_celery_worker_raises_an_alarm_and_pushes_it(scaled_out):
+    (client, start_worker), port = scaled_out, free_port()
+    ok(client.post("/webhooks", json={"url": f"http://127.0.0.1:{port}/", "types": ["alarm.opened"]}))
+    bridge = new_bridge(client, f"time,X\n{pd.Timestamp.now('UTC').isoformat()},12\n")
+    ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "X", "alarm": {"high": 10}}))
+    assert ok(client.get(f"/bridges/{bridge}/status"))["behaviour"] == "unknown"
+    with receiving(port) as calls:
+        start_worker()
+        assert wait_until(lambda: calls)[0][2]["data"]["kind"] == "threshold"
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_backup_of_a_running_service_restores_to_the_same_answers(kind, request, tmp_path):
+    def environment(name):
+        if kind == "sqlite":
+            return {"SPANWATCH_DATA_DIR": str(tmp_path / name)}
+        return {
+            "SPANWATCH_DATABASE_URL": request.getfixturevalue("postgres").new_database(),
+            "PATH": f"{postgres_programs()}:{os.environ['PATH']}",
+        }
+
+    def spanwatch(command, settings):
+        return subprocess.run(
+            [SPANWATCH, command, tmp_path / "backup"],
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
+        )
+
+    old, new = environment("old"), environment("new")
+    with Server(old) as server:
+        finished(server.client, start_training(server.client))
+        expected = ok(server.client.get("/models/m/residual-flags"))
+        assert spanwatch("backup", old).returncode == 0
+    assert "not empty" in spanwatch("restore", old).stderr
+    assert spanwatch("restore", new).returncode == 0
+    with Server(new) as server:
+        assert ok(server.client.get("/models/m/residual-flags")) == expected
+        new_bridge(server.client, "time,T\n2024-01-01T00:00Z,1\n")

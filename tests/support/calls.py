@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from tests.support.servers import wait_until
+
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 NIBELUNGEN = {
     "kind": "deflection",
@@ -59,3 +61,13 @@ def as_table(readings):
         name: [None if pd.isna(value) else value for value in column] for name, column in readings.items()
     }
     return {"columns": {"time": [time.isoformat() for time in readings.index]} | columns}
+
+
+def wait_for_scoring(client):
+    wait_until(lambda: "spanwatch_bridges_waiting 0.0" in client.get("/metrics").text, what="scoring")
+
+
+def alarms_of(client, bridge, kind):
+    """Once everything that was sent has been judged."""
+    wait_for_scoring(client)
+    return ok(client.get("/alarms", params={"bridge": bridge, "kind": kind}))["items"]

@@ -12,7 +12,8 @@ from app.analysis.metrics import robust_sigma
 from app.analysis.trees import Trees, grow_trees
 from app.arrays import FloatArray, IntArray
 
-_PENALTIES = (0.1, 3.0, 30.0)
+# None lets the records set a penalty for each factor, which drops those that explain nothing.
+_PENALTIES = (None, 0.1, 3.0, 30.0)
 # How much of the fitted trend goes on after the last year.
 _TREND_SHARES = (1.0, 0.5, 0.0)
 _TREE_SHARES = (0.0, 0.5, 1.0)
@@ -21,6 +22,8 @@ _RECORDS_FOR_TREES = 100
 _MOST_VALIDATION_RECORDS = 20_000
 # Mere summaries of other factors, which would split their credit.
 _PAPER_ONLY = ("condition_class", "size_grade")
+# With one value a year, hinges in these would only learn the years by heart.
+_YEARLY = ("year", "gdp_growth")
 
 
 class Basis(Encoder):
@@ -49,7 +52,9 @@ class Basis(Encoder):
     def of(cls, records: Records) -> "Basis":
         encoder = Encoder.fit(records.factors, [name for name in records.factors if name not in _PAPER_ONLY])
         numeric = [
-            i for i, factor in enumerate(encoder.factors) if factor.levels is None and factor.name != "year"
+            i
+            for i, factor in enumerate(encoder.factors)
+            if factor.levels is None and factor.name not in _YEARLY
         ]
         own = np.nan_to_num(encoder.numbers(records.factors)[:, numeric])
         knots = np.quantile(own, [0.15, 0.4, 0.6, 0.85], axis=0)
@@ -105,17 +110,18 @@ class LogLinear(CostPredictor):
 @dataclass(frozen=True)
 class _Shape:
     has_hinges: bool
-    penalty: float
+    penalty: float | None
 
     def __str__(self) -> str:
-        return f"robust log-linear{' with hinges' if self.has_hinges else ''}, penalty {self.penalty:g}"
+        return f"robust log-linear{' with hinges' if self.has_hinges else ''}, {'learned penalties' if self.penalty is None else f'penalty {self.penalty:g}'}"
 
 
 class _Learner:
     def __init__(self, records: Records, seed: int) -> None:
         self.records, self.seed, self.basis = records, seed, Basis.of(records)
         self.numbers = self.basis.numbers(records.factors)
-        self.columns, _, self.plain = self.basis.expanded(self.numbers)
+        self.columns, owners, self.plain = self.basis.expanded(self.numbers)
+        self.groups = 2 * owners + (np.arange(len(owners)) >= self.plain)
         # A project's records are partly one observation.
         self.importance = np.bincount(records.projects)[records.projects] ** -0.5
 
@@ -126,13 +132,25 @@ class _Learner:
             np.column_stack([self.columns[:, :used], np.ones(len(self.records))]),
             self.records.log_cost,
         )
-        penalty, trust = np.diag([*[shape.penalty] * used, 1e-9]), np.ones(len(target))
-        for round_ in range(6):
+        penalties, groups, trust = (
+            np.full(used, shape.penalty or 1.0),
+            self.groups[:used],
+            np.ones(len(target)),
+        )
+        for round_ in range(12 if shape.penalty is None else 6):
             weighted = design * (self.importance * trust)[:, None]
-            solution = np.linalg.solve(weighted.T @ design + penalty, target @ weighted)
+            inverse = np.linalg.inv(weighted.T @ design + np.diag([*penalties, 1e-9]))
+            solution = inverse @ (target @ weighted)
             residual = target - design @ solution
-            sigmas = np.abs(residual) / (1.4826 * np.median(np.abs(residual)) + 1e-9)
+            sigma = 1.4826 * np.median(np.abs(residual)) + 1e-4
+            sigmas = np.abs(residual) / sigma
             trust = np.minimum(1, 1.345 / np.maximum(sigmas, 1e-9)) * ((sigmas < 4.5) | (round_ < 3))
+            if shape.penalty is None and round_ >= 3:
+                # MacKay's update: a group's effective number of weights, over their size in units of the
+                # noise.
+                determined = np.bincount(groups, 1 - penalties * inverse.diagonal()[:-1])
+                size = np.bincount(groups, solution[:-1] ** 2) / sigma**2
+                penalties = ((determined + 1e-6) / (size + 1e-12)).clip(1e-3, 1e5)[groups]
         return LogLinear(
             encoder=self.basis,
             weights=np.pad(solution[:-1], (0, self.columns.shape[1] - used)),
@@ -209,7 +227,9 @@ def fit_auto(problem: CostProblem, _earlier: CostFit | None = None) -> CostFit:
         mix: f"{shape}, with {mix[0]:.0%} of LightGBM on its residual and {mix[1]:.0%} of the trend ahead"
         for mix in mixes
     }
-    tree_share, trend_share = best = min(mixes, key=lambda mix: error(mixes[mix]))
+    # Gross errors would drown the differences between the mixes.
+    bound = 3 * robust_sigma(mixes[0, 1])
+    tree_share, trend_share = best = min(mixes, key=lambda mix: error(mixes[mix].clip(-bound, bound)))
     scores |= {names[mix]: error(missed) for mix, missed in mixes.items()}
     medians = [
         t.log_cost - np.median(learner.records.log_cost) for learner, t in zip(learners, tests, strict=True)

@@ -32,7 +32,15 @@ class Spread(Fitted):
     @classmethod
     def of(cls, residuals: FloatArray) -> Self:
         # Conformal: a little wider than the plain quantiles, the more so the fewer the records.
-        low, high = np.quantile(residuals, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="weibull")
+        # `residuals` are in time order. If the latest scatter more, so will the next.
+        tails = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
+        bounds = np.array(
+            [
+                np.quantile(part, tails, method="weibull")
+                for part in (residuals, residuals[-max(len(residuals) // 3, 100) :])
+            ]
+        )
+        low, high = bounds[:, 0].min(), bounds[:, 1].max()
         by_period = [part.mean() for part in np.array_split(residuals, min(4, len(residuals)))]
         return cls(
             low=min(low, 0),

@@ -126,6 +126,16 @@ class InputGuard(Fitted):
         own = (np.s_[channel::channels] for channel in range(channels))
         return values - np.array([pull[:, i] @ np.linalg.inv(precision[i, i])[0] for i in own]).T
 
+    def offsets(self, values: FloatArray, rows: IntArray) -> tuple[FloatArray, FloatArray]:
+        """For each channel: the lasting offset that would best explain these rows, and how well it would."""
+        precision, channels = self.with_memory.precision, values.shape[1]
+        shifts = np.tile(np.eye(channels), len(precision) // channels)
+        pull = (
+            shifts @ precision @ np.nanmean(self._with_memory(values)[rows] - self.with_memory.mean, axis=0)
+        )
+        stiffness = (shifts @ precision @ shifts.T).diagonal()
+        return pull / stiffness, pull**2 / stiffness
+
     def _doubt_if_alone(self) -> FloatArray:
         precision, channels = self.with_memory.precision, len(self.tolerance)
         variances = [np.linalg.inv(precision[i::channels, i::channels])[0, 0] for i in range(channels)]

@@ -19,7 +19,7 @@ from app.arrays import FloatArray, IntArray
 COMPONENTS, THERMOMETERS, TRAFFIC_CHANNELS, LAG_HOURS = 6, 8, 3, 12
 FOLDS = 5
 _ANNUAL_DAYS = 28
-_CHUNK_ROWS = 2_000
+_CHUNK_ROWS = 5_000
 
 # A lag in rows, then up to three sources to multiply; -1 is none.
 Monomial = tuple[int, int, int, int]
@@ -182,7 +182,7 @@ def _fit_scale(
     blocks = [block_moments(sources, target - level, terms, rows[a:b]) for a, b in pairwise(edges)]
     validated, polynomials = cross_validate(blocks), []
     for count in (*range(2, 2 + len(folds.tests)), FOLDS):
-        weights, intercept = validated.fit(Moments(sum((b.sums for b in blocks[1:count]), blocks[0].sums)))
+        weights, intercept = validated.fit(Moments.joined(blocks[:count]))
         seen, kept = sources[rows[: edges[count]]], weights != 0
         polynomials.append(
             Polynomial(

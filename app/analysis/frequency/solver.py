@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -16,31 +18,44 @@ _TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Moments:
-    """Sums over some rows of [columns, target, 1] times itself. Those of different rows add up."""
+    """Sums over blocks of rows of [columns, target, 1] times itself. Only the entries in use are added up."""
 
-    sums: FloatArray
+    blocks: tuple[FloatArray, ...]
 
     @classmethod
     def of(cls, chunks: Iterable[tuple[FloatArray, FloatArray]]) -> "Moments":
+        """For columns and a target that are about centred."""
         total = None
         for columns, target in chunks:
-            joined = np.column_stack([columns, target, np.ones(len(target))])
-            total = joined.T @ joined if total is None else np.add(total, joined.T @ joined, out=total)
+            # Single precision is twice as fast, and within one chunk its error is far below the noise.
+            joined = np.vstack([columns.T, target, np.ones(len(target))], dtype=np.float32)
+            products = joined @ joined.T
+            total = products.astype(np.float64) if total is None else np.add(total, products, out=total)
         assert total is not None
-        return cls(total)
+        return cls((total,))
 
-    @property
-    def rows(self) -> float:
-        return float(self.sums[-1, -1])
+    @classmethod
+    def joined(cls, parts: Iterable["Moments"]) -> "Moments":
+        return cls(tuple(block for part in parts for block in part.blocks))
 
-    @property
+    def mean_products(self, index: Any) -> FloatArray:
+        return np.sum([block[index] for block in self.blocks], axis=0) / sum(
+            block[-1, -1] for block in self.blocks
+        )
+
+    @cached_property
     def means(self) -> FloatArray:
-        return self.sums[-1, :-1] / self.rows
+        return self.mean_products(-1)[:-1]
+
+    def covariances(self, column: int) -> FloatArray:
+        """Of one column, or with -1 the target, with every column and then the target."""
+        own = column % len(self.means)
+        return self.mean_products(own)[:-1] - self.means[own] * self.means
 
     def mse(self, weights: FloatArray, intercept: float) -> float:
         full = np.append(weights, (-1, intercept))
         used = np.flatnonzero(full)
-        return float(full[used] @ self.sums[np.ix_(used, used)] @ full[used] / self.rows)
+        return float(full[used] @ self.mean_products(np.ix_(used, used)) @ full[used])
 
 
 def lasso_path(
@@ -53,9 +68,9 @@ def lasso_path(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import lasso_path as descend
 
-    means, sums, rows = moments.means, moments.sums, moments.rows
-    pull = (sums[:-2, -2] / rows - means[:-1] * means[-1]) / scales
-    spread = np.sqrt([max(sums[-2, -2] / rows - means[-1] ** 2, 0)])
+    means, with_target = moments.means, moments.covariances(-1)
+    pull, spread = with_target[:-1] / scales, np.sqrt(np.maximum(with_target[-1:], 0))
+    gram_row = cache(lambda column: moments.covariances(column)[:-1] / (scales[column] * scales))
     weights, slopes = np.zeros(len(pull)), pull
     for penalty in penalties:
         working = weights != 0
@@ -65,9 +80,7 @@ def lasso_path(
                 break
             working[eager[np.argsort(-np.abs(slopes[eager]))[:40]]] = True
             some = np.flatnonzero(working)
-            gram = (sums[some, :-2] / rows - np.outer(means[some], means[:-1])) / np.outer(
-                scales[some], scales
-            )
+            gram = np.array([gram_row(column) for column in some.tolist()])
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 # Given the Gram matrix, scikit-learn uses X only for its shape, and y for its norm.
@@ -102,15 +115,18 @@ class CrossValidated:
 
 def cross_validate(folds: list[Moments]) -> CrossValidated:
     """The largest penalty within one standard error of the best. The path stops once the error has turned."""
-    whole = Moments(sum((fold.sums for fold in folds[1:]), folds[0].sums))
-    means, squares = whole.means, whole.sums.diagonal()[:-1] / whole.rows
-    variances = squares[:-1] - means[:-1] ** 2
-    scales = np.where(variances > 1e-12 * squares[:-1], np.sqrt(np.abs(variances)), np.inf)
-    largest = np.abs((whole.sums[:-2, -2] / whole.rows - means[:-1] * means[-1]) / scales).max()
+    whole = Moments.joined(folds)
+    squares = whole.mean_products(np.diag_indices(len(whole.means) - 1))
+    variances = squares - whole.means[:-1] ** 2
+    scales = np.where(variances > 1e-5 * squares, np.sqrt(np.abs(variances)), np.inf)
+    largest = np.abs(whole.covariances(-1)[:-1] / scales).max()
     penalties = max(largest, 1e-300) * np.geomspace(1, _GRID_DEPTH, _GRID_POINTS)
 
     errors = []
-    paths = [lasso_path(Moments(whole.sums - fold.sums), scales, penalties) for fold in folds]
+    paths = [
+        lasso_path(Moments.joined(other for other in folds if other is not fold), scales, penalties)
+        for fold in folds
+    ]
     for fits in zip(*paths, strict=True):
         errors.append([fold.mse(*fit) for fold, fit in zip(folds, fits, strict=True)])
         mse = np.mean(errors, axis=1)

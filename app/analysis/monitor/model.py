@@ -62,6 +62,7 @@ class TargetModel(Fitted):
     has_two_scales: bool
     usual: float
     spread: float
+    stuck_rows: int
     input_low: FloatArray
     input_high: FloatArray
 
@@ -147,7 +148,11 @@ class Monitor(Fitted):
         return [*self.inputs, *(target.name for target in self.targets)]
 
     def assess(self, grid: Grid, first: int = 0, needs_measurement: bool = True) -> dict[str, Assessment]:
-        inputs = self.guard.clean(grid.matrix(self.inputs))
+        return self.assess_cleaned(grid, self.guard.clean(grid.matrix(self.inputs)), first, needs_measurement)
+
+    def assess_cleaned(
+        self, grid: Grid, inputs: Inputs, first: int, needs_measurement: bool = True
+    ) -> dict[str, Assessment]:
         alone = {
             target.name: target.assess(grid, inputs, first, needs_measurement) for target in self.targets
         }

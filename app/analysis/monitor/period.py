@@ -7,7 +7,7 @@ import numpy as np
 from app.analysis.detection.conditions import Conditions
 from app.analysis.detection.fragility import Fragility
 from app.analysis.detection.history import History, examine
-from app.analysis.detection.inputs import Fault, InputGuard
+from app.analysis.detection.inputs import Fault, InputGuard, longest_natural_run
 from app.analysis.detection.limits import Limits
 from app.analysis.errors import UnusableData
 from app.analysis.grid import HOUR, Grid, rows_in
@@ -181,6 +181,7 @@ class Period:
             has_two_scales=problem.is_frequency,
             usual=usual,
             spread=max(high - low, abs(usual) / 100),
+            stuck_rows=longest_natural_run(self.grid.columns[name], problem.step),
             input_low=seen.min(axis=0),
             input_high=seen.max(axis=0),
         )

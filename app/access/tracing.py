@@ -1,0 +1,72 @@
+"""What is noted about each request: an id, a log line, its duration, and an audit entry if it changed
+anything.
+"""
+
+import logging
+import secrets
+import time
+
+from fastapi.concurrency import run_in_threadpool
+from prometheus_client import Histogram
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.access.tables import AuditEntry
+from app.core import logs
+from app.core.database import Database
+
+_DURATIONS = Histogram("spanwatch_request_seconds", "Time to answer", ["operation", "status"])
+_UNAUDITED = {"append_readings", "compute_control_values", "compute_residual_flags", "estimate_costs"}
+
+log = logging.getLogger("spanwatch.requests")
+
+
+class Trace:
+    def __init__(self, app: ASGIApp, database: Database) -> None:
+        self.app, self.database = app, database
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        own_id, started = secrets.token_hex(8), time.perf_counter()
+        logs.request_id.set(own_id)
+
+        async def send_and_note(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"x-request-id", own_id.encode())]
+                status, seconds = message["status"], time.perf_counter() - started
+                operation, caller = getattr(scope.get("route"), "name", "none"), scope.get("caller")
+                _DURATIONS.labels(operation, status).observe(seconds)
+                fields = {"status": status, "ms": round(1e3 * seconds, 1), "by": caller and caller.name}
+                log.info("%s %s", scope["method"], scope["path"], extra={"fields": fields})
+                if (
+                    caller
+                    and status < 300
+                    and scope["method"] not in ("GET", "HEAD")
+                    and operation not in _UNAUDITED
+                ):
+                    path = "?".join(
+                        filter(
+                            None,
+                            (scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")),
+                        )
+                    )
+                    entry = AuditEntry(
+                        by=caller.name,
+                        key_id=caller.key_id,
+                        method=scope["method"],
+                        path=path,
+                        request_id=own_id,
+                    )
+                    await run_in_threadpool(self._audit, entry)
+            await send(message)
+
+        return await self.app(scope, receive, send_and_note)
+
+    def _audit(self, entry: AuditEntry) -> None:
+        try:
+            with self.database.write() as session:
+                session.add(entry)
+        except SQLAlchemyError:
+            # The change itself is committed, so the caller must still hear that it was.
+            log.exception("The audit entry for this request could not be stored")

@@ -1,0 +1,89 @@
+"""What people did to a bridge: works, closures and sensor swaps."""
+
+from datetime import datetime
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import ConfigDict, Field
+from sqlalchemy import Select, select
+
+from app.access.guards import Engineer, Reader
+from app.bridges.service import get_bridge
+from app.bridges.tables import Event
+from app.core import changes
+from app.core.errors import NotFound
+from app.core.http import Db, Input, Name, Note, Output, PathName, PathNumber
+from app.core.paging import Page, Paging
+from app.core.times import Instant, TimeRange
+from app.formats.instants import Zone
+
+router = APIRouter(prefix="/bridges/{bridge}/events", tags=["monitoring"])
+EventKind = Literal["works", "closure", "sensor_swap", "other"]
+
+
+class EventIn(Input):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"kind": "works", "start": "2024-03-04T06:00Z", "end": "2024-03-08T18:00Z"}]
+        }
+    )
+
+    kind: EventKind
+    start: str
+    end: str | None = Field(None, description="Leave out for something that took no time")
+    timezone: Zone | None = None
+    channels: list[Name] | None = Field(None, min_length=1, description="Names or patterns; default all")
+    note: Note | None = None
+    new_baseline: bool = Field(False, description="Later training starts after it, unless told a `start`")
+
+
+class EventOut(Output):
+    id: int
+    kind: EventKind
+    start: Instant
+    end: Instant
+    channels: list[str] | None
+    note: str | None
+    new_baseline: bool
+    created_at: datetime
+
+
+def events_of(bridge: str, start: int | None = None, end: int | None = None) -> Select[Event]:
+    query = select(Event).where(Event.bridge == bridge)
+    return query if start is None or end is None else query.where(Event.end >= start, Event.start <= end)
+
+
+@router.post("", status_code=201)
+def record_event(bridge: PathName, body: EventIn, db: Db, caller: Engineer) -> EventOut:
+    """Its period is left out of later training, and it is shown beside alarms."""
+    with db.write() as session:
+        start, end = TimeRange(body.start, body.end, body.timezone).resolve(
+            get_bridge(session, bridge, caller).timezone
+        )
+        event = Event(
+            bridge=bridge,
+            start=start,
+            end=end or start,
+            **body.model_dump(exclude={"start", "end", "timezone"}),
+        )
+        session.add(event)
+        session.flush()
+        changes.record(session, "event.recorded", bridge, event=event.id, kind=event.kind)
+        return EventOut.model_validate(event)
+
+
+@router.get("")
+def list_events(bridge: PathName, db: Db, caller: Reader, paging: Paging) -> Page[EventOut]:
+    """In the order in which they were recorded."""
+    with db.read() as session:
+        return paging.page(session, events_of(get_bridge(session, bridge, caller).id), Event.id, EventOut)
+
+
+@router.delete("/{event_id}", status_code=204)
+def delete_event(bridge: PathName, event_id: PathNumber, db: Db, caller: Engineer) -> None:
+    """Versions that were trained around it stay as they are."""
+    with db.write() as session:
+        event = session.scalar(events_of(get_bridge(session, bridge, caller).id).where(Event.id == event_id))
+        if event is None:
+            raise NotFound(f"Bridge '{bridge}' has no event {event_id}.")
+        session.delete(event)

@@ -1,0 +1,1 @@
+"""Commands for daily work, over the HTTP API."""

@@ -1,0 +1,54 @@
+"""Calling a Spanwatch server, with progress shown for its jobs."""
+
+from typing import Any
+
+import httpx
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+
+class CallFailed(Exception):
+    def __init__(self, message: str, is_passing: bool = False) -> None:
+        super().__init__(message)
+        self.is_passing = is_passing
+
+
+class Api:
+    def __init__(self, address: str, key: str, console: Console | None = None) -> None:
+        headers = {"Authorization": f"Bearer {key}"}
+        self.client = httpx.Client(
+            base_url=f"{address.rstrip('/')}/v1", headers=headers, timeout=httpx.Timeout(900, connect=10)
+        )
+        self.console = console or Console(stderr=True, markup=False, highlight=False)
+
+    def request(self, method: str, path: str, **request: Any) -> httpx.Response:
+        try:
+            response = self.client.request(method, path, **request)
+        except httpx.TransportError as error:
+            raise CallFailed(f"{self.client.base_url} can't be reached: {error}", is_passing=True) from None
+        if not response.is_success:
+            is_problem = response.headers.get("content-type") == "application/problem+json"
+            raise CallFailed(
+                response.json()["detail"] if is_problem else f"The server answered {response.status_code}.",
+                response.status_code >= 500,
+            )
+        return response
+
+    def call(self, method: str, path: str, **request: Any) -> Any:
+        return self.request(method, path, **request).json()
+
+    def wait_for(self, job: dict[str, Any]) -> Any:
+        """The job's result."""
+        with Progress(
+            BarColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=self.console,
+        ) as bar:
+            task = bar.add_task("", total=1)
+            while job["status"] in ("queued", "running"):
+                job = self.call("GET", f"/jobs/{job['id']}", params={"wait": 0.3})
+                bar.update(task, completed=job["progress"], description=job["stage"])
+        if job["status"] != "succeeded":
+            raise CallFailed(f"The job {job['status']}: {job['error']}")
+        return job["result"]

@@ -1,0 +1,190 @@
+"""`spanwatch upload`, `watch`, `train`, `flags` and `estimate`."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+if TYPE_CHECKING:
+    from app.client.api import Api
+
+commands = typer.Typer()
+Url = Annotated[str, typer.Option(envvar="SPANWATCH_URL")]
+Key = Annotated[
+    str, typer.Option(envvar=["SPANWATCH_KEY", "SPANWATCH_ADMIN_KEY"], help="Safer in the environment.")
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any field of the call.")
+]
+Names = Annotated[list[str] | None, typer.Option(help="A name or pattern; repeatable.")]
+LOCAL = "http://127.0.0.1:8000"
+
+
+@contextmanager
+def _connected(url: str, key: str) -> Iterator["Api"]:
+    from app.client.api import Api, CallFailed
+
+    try:
+        yield Api(url, key)
+    except CallFailed as error:
+        typer.echo(error, err=True)
+        raise typer.Exit(1) from None
+
+
+def _pairs(settings: list[str] | None) -> list[tuple[str, str]]:
+    if wrong := [each for each in settings or () if "=" not in each]:
+        raise typer.BadParameter(f"'{wrong[0]}' is not NAME=VALUE.")
+    return [(name, value) for name, _, value in (each.partition("=") for each in settings or ())]
+
+
+def _fields(settings: list[str] | None) -> dict[str, Any]:
+    """A value that looks like a JSON object or list is one; the server reads numbers from text."""
+    try:
+        return {
+            name: json.loads(value) if value.startswith(("{", "[")) else value
+            for name, value in _pairs(settings)
+        }
+    except ValueError as error:
+        raise typer.BadParameter(f"A value is not valid JSON: {error}") from None
+
+
+@commands.command()
+def upload(
+    bridge: str,
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
+    key: Key,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Upload a bridge's files, such as with --set timezone=Europe/Berlin."""
+    with _connected(url, key) as api:
+        for path in files:
+            with path.open("rb") as file:
+                dataset = api.call(
+                    "POST",
+                    f"/bridges/{quote(bridge, safe='')}/datasets",
+                    params=_pairs(settings),
+                    files={"file": file},
+                )
+            typer.echo(
+                f"{path}: dataset {dataset['id']}, {dataset['rows']:,} rows, {dataset['start']} to "
+                f"{dataset['end']}"
+            )
+            for skipped in dataset["skipped"]:
+                typer.echo(f"  skipped {skipped['name'] or skipped['what']}: {skipped['reason']}")
+
+
+@commands.command()
+def watch(
+    bridge: str,
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    key: Key,
+    pattern: str = "*",
+    seconds: Annotated[float, typer.Option(min=0.05, help="Between looks.")] = 10,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Keep uploading a logger's folder, growing files included."""
+    from app.client.folder import FolderWatcher
+
+    with _connected(url, key) as api:
+        path = f"/bridges/{quote(bridge, safe='')}/datasets"
+        watcher = FolderWatcher(
+            folder, pattern, lambda content: api.call("POST", path, params=_pairs(settings), content=content)
+        )
+        while True:
+            for news in watcher.look():
+                typer.echo(news)
+            time.sleep(seconds)
+
+
+@commands.command()
+def train(
+    model: str,
+    key: Key,
+    kind: str = "deflection",
+    bridge: str | None = None,
+    target: Names = None,
+    temperature: Names = None,
+    traffic: Names = None,
+    method: str = "auto",
+    end: str | None = None,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Train a version, and print its metrics."""
+    given = {
+        "kind": kind,
+        "bridge": bridge,
+        "targets": target,
+        "temperatures": temperature,
+        "traffic": traffic,
+        "method": method,
+        "end": end,
+    }
+    with _connected(url, key) as api:
+        path = f"/models/{quote(model, safe='')}/versions"
+        result = api.wait_for(
+            api.call(
+                "POST", path, json={name: value for name, value in given.items() if value} | _fields(settings)
+            )
+        )
+        version = api.call("GET", f"{path}/{result['version']}")
+    typer.echo(
+        json.dumps(
+            {
+                name: version[name]
+                for name in ("version", "is_live", "metrics", "detection")
+                if name in version
+            },
+            indent=2,
+        )
+    )
+
+
+@commands.command()
+def flags(
+    model: str,
+    key: Key,
+    start: str | None = None,
+    end: str | None = None,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Print control values and flags as CSV; by default, the last day's."""
+    query = {name: value for name, value in {"format": "csv", "start": start, "end": end}.items() if value}
+    with _connected(url, key) as api:
+        typer.echo(
+            api.request(
+                "GET",
+                f"/models/{quote(model, safe='')}/residual-flags",
+                params=query | dict(_pairs(settings)),
+            ).content,
+            nl=False,
+        )
+
+
+@commands.command()
+def estimate(
+    model: str,
+    key: Key,
+    year: Annotated[int, typer.Option()],
+    bridge: Names = None,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Print cost estimates as JSON, for bridges or for factors such as --set deck_area_m2=900."""
+    shared = {"year": year} | _fields(settings)
+    items = [shared | {"bridge": name} for name in bridge] if bridge else [shared]
+    with _connected(url, key) as api:
+        typer.echo(
+            json.dumps(
+                api.call("POST", f"/models/{quote(model, safe='')}/cost-estimates", json={"items": items}),
+                indent=2,
+            )
+        )

@@ -1,0 +1,1 @@
+"""Judging readings as they arrive, and the alarms that come of it."""

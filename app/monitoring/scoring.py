@@ -1,0 +1,166 @@
+"""Judging what has changed on a bridge. Only the changed range and the days before it are read."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from sqlalchemy import func, or_, select, update
+from sqlalchemy.orm import Session
+
+from app.analysis.detection.episodes import EPISODE_HOURS
+from app.bridges.tables import Bridge, Touch
+from app.core.database import Database, Json, insert, now
+from app.core.times import DAY, EARLIEST, HOUR, LATEST, parse_duration, to_datetime
+from app.monitoring import alarms
+from app.monitoring.observations import ModelView, Observation, observe_limits
+from app.monitoring.tables import Watch
+from app.readings import channels, store
+from app.readings.tables import Channel
+from app.readings.windows import SUMMARY_STEP
+from app.registry.loading import LoadedVersions
+from app.registry.monitors import MOST_ROWS
+from app.registry.predictions import read_grid
+from app.registry.tables import Model
+
+DEFAULT_STALE_AFTER = DAY
+_TURN = timedelta(minutes=2)
+_RETRY = timedelta(seconds=30)
+_MARGIN = EPISODE_HOURS * HOUR
+
+log = logging.getLogger(__name__)
+
+
+def stale_after(stated: str | None) -> int:
+    return parse_duration(stated) if stated else DEFAULT_STALE_AFTER
+
+
+@dataclass
+class _Look:
+    """What one snapshot of a bridge showed."""
+
+    revision: int
+    latest: int | None
+    stale_after: int | None
+    since: int
+    judged: Json = field(default_factory=dict)
+    observations: dict[str, Observation] = field(default_factory=dict)
+    # The first window that has readings but hasn't ended, as its start and its end.
+    unfinished: tuple[int, int] = (LATEST, LATEST)
+
+
+class Scorer:
+    def __init__(self, database: Database) -> None:
+        self.database, self.versions = database, LoadedVersions()
+
+    def score_due(self) -> int:
+        """Returns how many bridges were due. Several scorers share the work."""
+        is_due = or_(Bridge.revision > func.coalesce(Watch.seen_revision, 0), Watch.due_at <= now())
+        due = (
+            select(Bridge.id)
+            .outerjoin(Watch)
+            .where(Bridge.revision > 0, is_due, or_(Watch.taken_until.is_(None), Watch.taken_until < now()))
+        )
+        with self.database.read() as session:
+            if not session.scalar(select(due.exists())):
+                return 0
+        until = now() + _TURN
+        with self.database.write() as session:
+            # Whoever has waited longest goes first.
+            wanted = session.scalars(due.order_by(Watch.taken_until.nulls_first()).limit(10)).all()
+            take = insert(session, Watch).on_conflict_do_update(
+                index_elements=["bridge"],
+                set_={"taken_until": until},
+                where=or_(Watch.taken_until.is_(None), Watch.taken_until < now()),
+            )
+            bridges = [
+                bridge
+                for bridge in sorted(wanted)
+                if session.scalar(take.values(bridge=bridge, taken_until=until).returning(Watch.bridge))
+            ]
+        for bridge in bridges:
+            mine = (Watch.bridge == bridge) & (Watch.taken_until == until)
+            try:
+                with self.database.read() as session:
+                    look = self._look(session, bridge)
+                with self.database.write() as session:
+                    if watch := session.scalar(select(Watch).where(mine).with_for_update()):
+                        _store(session, watch, look)
+            except Exception:
+                # The watch stays behind, so the bridge's status says unknown, and other bridges go on.
+                log.exception("Bridge %r could not be scored", bridge)
+                with self.database.write() as session:
+                    session.execute(update(Watch).where(mine).values(taken_until=now() + _RETRY))
+        return len(bridges)
+
+    def _look(self, session: Session, bridge_id: str) -> _Look:
+        bridge, watch = session.get_one(Bridge, bridge_id), session.get_one(Watch, bridge_id)
+        later = (Touch.bridge == bridge_id) & (Touch.revision > watch.seen_revision)
+        touches, changed = session.execute(select(func.count(), func.min(Touch.start)).where(later)).one()
+        if touches < bridge.revision - watch.seen_revision:
+            changed = EARLIEST
+        changed = min(LATEST if changed is None else changed, watch.scored_until or LATEST)
+
+        models = session.scalars(
+            select(Model)
+            .where(Model.bridge == bridge_id, Model.live_version.is_not(None))
+            .order_by(Model.name)
+        ).all()
+        limited = session.scalars(channels.of_bridge(bridge_id).where(Channel.is_described)).all()
+        is_watched = bool(
+            models or bridge.stale_after or any(channel.warning or channel.alarm for channel in limited)
+        )
+        latest = store.latest(session, bridge_id)
+        since = max(min(changed, latest or EARLIEST) - _MARGIN, EARLIEST)
+        look = _Look(
+            bridge.revision,
+            latest,
+            stale_after(bridge.stale_after) if is_watched and bridge.in_service else None,
+            since,
+        )
+        for model in models:
+            self._apply(session, model, look, watch.judged.get(model.name, {}))
+        for channel in limited:
+            start = since // SUMMARY_STEP * SUMMARY_STEP
+            for observation in observe_limits(
+                session, channel, start, f"sensor {channel.name}" in look.observations
+            ):
+                look.observations[observation.subject] = observation
+        return look
+
+    def _apply(self, session: Session, model: Model, look: _Look, before: Json) -> None:
+        number, monitor = self.versions.monitor(session, model, None)
+        step, latest = monitor.step, store.latest(session, model.bridge or "", monitor.channels) or 0
+        # A window is judged once it has ended, by the clock or by a later reading.
+        end = latest // step * step
+        if end + step <= time.time_ns():
+            end += step
+        else:
+            look.unfinished = min(look.unfinished, (end, end + step))
+        start = max(look.since // step * step, monitor.trained_until, end - MOST_ROWS * step)
+        end = max(end, start)
+        grid = read_grid(session, model.bridge or "", monitor, start - _MARGIN // step * step, end)
+        view = ModelView(model.name, number, monitor, grid, (start - grid.start) // step)
+        for observation in view.observations():
+            look.observations.setdefault(observation.subject, observation)
+        earlier = before.get("until", {}) if before.get("version") == number else {}
+        # A version has judged its own training period, so it starts from that one's end.
+        kept = {
+            target.name: min(earlier.get(target.name, monitor.trained_until), start)
+            for target in monitor.targets
+        }
+        look.judged[model.name] = {"version": number, "step": step, "until": kept | view.judged_until()}
+
+
+def _store(session: Session, watch: Watch, look: _Look) -> None:
+    alarms.reconcile(session, watch.bridge, look.observations.values(), look.since - DAY)
+    stale_at = look.latest + look.stale_after if look.latest is not None and look.stale_after else LATEST
+    is_stale = stale_at < time.time_ns()
+    alarms.reconcile_outage(session, watch.bridge, look.latest, look.stale_after or 0, is_stale)
+    due = min(LATEST if is_stale else stale_at, look.unfinished[1])
+    watch.seen_revision, watch.judged, watch.latest_reading = look.revision, look.judged, look.latest
+    watch.scored_until, watch.due_at, watch.taken_until = (
+        look.unfinished[0],
+        None if due == LATEST else to_datetime(due),
+        now(),
+    )

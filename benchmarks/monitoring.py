@@ -1,0 +1,139 @@
+"""How soon readings are judged, what that costs as history grows, and how often alarms ring.
+
+All simulated.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+
+from app.simulation.cable_stayed import simulate_cable_stayed
+from benchmarks.harness import embedded_server, print_table
+from tests.support.calls import alarms_of, as_table, new_bridge, ok, train, wait_for_scoring
+
+REQUEST = {"kind": "deflection", "targets": ["D"], "temperatures": ["T*"]}
+STEP, BRIDGES = pd.Timedelta("10min"), 100
+
+
+def ending_lately(rows, seed=500):
+    readings = simulate_cable_stayed(seed, rows=rows).readings.drop(columns=["sun", "T20"])
+    return readings.set_axis(
+        readings.index + (pd.Timestamp.now("UTC").floor(STEP) - STEP - readings.index[-1])
+    )
+
+
+def append(client, bridge, row):
+    ok(client.post(f"/bridges/{bridge}/readings", json=as_table(row)))
+
+
+def is_judged(summary, row):
+    return pd.Timestamp(summary["judged_until"]) > row.index[0]
+
+
+def fleet(client):
+    """All bridges send a window's reading at once, as it ends, while a network trains."""
+    readings, rounds = ending_lately(3_000), 5
+    bridges = [new_bridge(client, readings[:-rounds]) for _ in range(BRIDGES)]
+    jobs = [ok(client.post(f"/models/{b}/versions", json=REQUEST | {"bridge": b})) for b in bridges]
+    assert all(ok(client.get(f"/jobs/{job['id']}?wait=590"))["status"] == "succeeded" for job in jobs)
+    busy = ok(
+        client.post(
+            "/models/busy/versions",
+            json=REQUEST | {"bridge": new_bridge(client, ending_lately(30_000)), "method": "nlstm"},
+        )
+    )
+    time.sleep(8)
+    delays = []
+    for row in (readings[i : i + 1] for i in range(len(readings) - rounds, len(readings))):
+        wait_for_scoring(client)
+        started, waiting = time.perf_counter(), set(bridges)
+        with ThreadPoolExecutor(4) as loggers:
+            loggers.map(lambda bridge, row=row: append(client, bridge, row), bridges)
+            while waiting:
+                time.sleep(0.2)
+                done = {
+                    s["bridge"]
+                    for s in ok(client.get("/portfolio"))["items"]
+                    if s["bridge"] in waiting and is_judged(s, row)
+                }
+                delays += [time.perf_counter() - started] * len(done)
+                waiting -= done
+    assert ok(client.post(f"/jobs/{busy['id']}/cancel"))["status"] == "cancelled"
+    print_table(
+        [f"{BRIDGES} bridges at once", "Seconds"],
+        [("Median", np.median(delays)), ("95th percentile", np.quantile(delays, 0.95))],
+    )
+
+
+def history(client):
+    rows = []
+    for name, days in (("One month", 30), ("Five years", 1_826)):
+        readings, delays = ending_lately(144 * days), []
+        bridge = new_bridge(client, readings[:-30])
+        train(
+            client,
+            bridge,
+            **REQUEST,
+            bridge=bridge,
+            end=readings.index[144 * min(days - 10, 365)].isoformat(),
+        )
+        for row in (readings[i : i + 1] for i in range(len(readings) - 30, len(readings))):
+            wait_for_scoring(client)
+            started = time.perf_counter()
+            append(client, bridge, row)
+            while not is_judged(ok(client.get(f"/bridges/{bridge}/status")), row):
+                time.sleep(0.005)
+            delays.append(time.perf_counter() - started)
+        rows.append((name, 1e3 * np.mean(delays)))
+    print_table(["History", "Append to judged, ms (the queue is polled every 100)"], rows)
+
+
+def alarms(client):
+    rows = []
+    for seed, noise_hours in ((501, 0), (502, 0), (503, 0), (504, 0), (505, 16.6), (506, 16.6)):
+        simulated = simulate_cable_stayed(seed, rows=2 * 52_560, noise_hours=noise_hours)
+        end, step = simulated.readings.index[[52_560, 80_000]]
+        bridge = new_bridge(client, simulated.readings)
+        train(client, bridge, **REQUEST, bridge=bridge, end=end.isoformat())
+        healthy, sensor = (alarms_of(client, bridge, kind) for kind in ("structural", "sensor"))
+        ok(
+            client.post(
+                f"/bridges/{bridge}/datasets",
+                content=simulated.with_damage(step, 4).readings[["D"]].to_parquet(),
+            )
+        )
+        after = [
+            pd.Timestamp(a["confirmed_at"]) - step
+            for a in alarms_of(client, bridge, "structural")
+            if not a["is_withdrawn"]
+        ]
+        hours = [delay / pd.Timedelta("1h") for delay in after if delay >= pd.Timedelta(0)]
+        rows.append(
+            (
+                seed,
+                "autocorrelated" if noise_hours else "white",
+                len(healthy),
+                len(sensor),
+                len(hours),
+                min(hours, default=""),
+            )
+        )
+    print_table(
+        [
+            "Seed",
+            "Noise",
+            "Healthy year: structural alarms",
+            "Sensor alarms",
+            "2σ step: alarms",
+            "Hours to the first",
+        ],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    for part in (alarms, history, fleet):
+        with embedded_server() as server:
+            part(server.client)

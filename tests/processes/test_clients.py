@@ -1,0 +1,144 @@
+"""The command line, a generated client and the integration example, against a real server."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from app.simulation.cable_stayed import simulate_cable_stayed
+from app.simulation.portfolio import simulate_portfolio
+from tests.support.calls import alarms_of, finished, frame, new_bridge, ok
+from tests.support.servers import ADMIN_KEY, SPANWATCH, Process, Server, wait_until
+
+SIMULATED = simulate_cable_stayed(seed=5, rows=3_000)
+READINGS = SIMULATED.with_damage(SIMULATED.readings.index[2_800], 40).readings
+END = READINGS.index[2_500].isoformat()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server({"SPANWATCH_DATA_DIR": str(tmp_path_factory.mktemp("data"))}) as server:
+        server.environment |= {"SPANWATCH_URL": server.address, "SPANWATCH_KEY": ADMIN_KEY}
+        server.environment["PATH"] = f"{Path(SPANWATCH).parent}{os.pathsep}{os.environ['PATH']}"
+        yield server
+
+
+def run(server, *command, **options):
+    done = subprocess.run(command, env=server.environment, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr + done.stdout
+    return done.stdout
+
+
+def test_the_command_line_and_the_example_go_from_a_file_to_a_work_order(server, tmp_path):
+    client, bridge = server.client, new_bridge(server.client)
+    READINGS.to_csv(tmp_path / "log.csv")
+    assert "3,000 rows" in run(server, "spanwatch", "upload", bridge, tmp_path / "log.csv")
+    trained = run(
+        server,
+        "spanwatch",
+        "train",
+        "m",
+        "--bridge",
+        bridge,
+        "--target",
+        "D",
+        "--temperature",
+        "T*",
+        "--end",
+        END,
+    )
+    assert json.loads(trained)["is_live"]
+    assert pd.read_csv(io.StringIO(run(server, "spanwatch", "flags", "m")))["flagged"].all()
+
+    portfolio = simulate_portfolio(bridges=60, records=120)
+    for path, table in (("/inspections", portfolio.inspections), ("/cost-records", portfolio.records)):
+        ok(client.post(path, content=table.to_csv(index=False)))
+    run(server, "spanwatch", "train", "c", "--kind", "cost")
+    assert (
+        json.loads(run(server, "spanwatch", "estimate", "c", "--year", "2026", "--set", "deck_area_m2=900"))[
+            "items"
+        ][0]["total_cost"]
+        > 0
+    )
+    forecast = finished(
+        client, ok(client.post("/models/c/budget-forecasts", json={"start_year": 2025, "years": 3}))
+    )["result"]
+    ok(client.post(f"/budget-forecasts/{forecast['forecast']}/adopt", json={"scenario": "act now"}))
+
+    (alarm,) = alarms_of(client, bridge, "structural")
+    example = [
+        sys.executable,
+        Path(__file__).parents[2] / "examples" / "work_orders.py",
+        tmp_path / "orders",
+        "2025",
+    ]
+    first, second = run(server, *example), run(server, *example)
+    assert (f"WO-{alarm['id']}" in first, "WO-" in second, "2025: N000" in second) == (True, False, True)
+    assert alarms_of(client, bridge, "structural")[0]["state"] == "acknowledged"
+    assert ADMIN_KEY not in server.output
+    assert any("job_id" in json.loads(line) for line in server.output.splitlines())
+
+
+def test_a_growing_file_is_sent_in_whole_lines(server, tmp_path):
+    bridge, log = new_bridge(server.client, timezone="UTC"), tmp_path / "log.dat"
+
+    def stored():
+        return list(frame(server.client, f"/bridges/{bridge}/readings").get("T", []))
+
+    log.write_text("Logger 4\ntime,T\n2024-01-01 00:00,1.5\n2024-01-01 00:10,2")
+    with Process([SPANWATCH, "watch", bridge, tmp_path, "--seconds", "0.1"], server.environment):
+        assert wait_until(stored) == [1.5]
+        with log.open("a") as file:
+            file.write("2.5\n2024-01-01 00:20,3.5\n")
+        wait_until(lambda: stored() == [1.5, 22.5, 3.5])
+        log.write_text("Logger 4\ntime,T\n2024-01-02 00:00,9\n")
+        wait_until(lambda: stored() == [1.5, 22.5, 3.5, 9])
+    assert [dataset["rows"] for dataset in ok(server.client.get(f"/bridges/{bridge}/datasets"))["items"]] == [
+        1,
+        2,
+        1,
+    ]
+
+
+GENERATED = """
+import os, sys
+from generated import AuthenticatedClient
+from generated.api.bridges import put_bridge
+from generated.api.jobs import get_job
+from generated.api.models import train_version
+from generated.api.predictions import get_residual_flags
+from generated.api.readings import upload_dataset
+from generated.models import BridgeIn, MonitorRequest, MonitorRequestKind
+from generated.types import File
+
+client = AuthenticatedClient(os.environ["SPANWATCH_URL"], os.environ["SPANWATCH_KEY"])
+put_bridge.sync("g", client=client, body=BridgeIn(name="Generated"))
+assert upload_dataset.sync("g", client=client, body=File(open("log.csv", "rb"))).rows == 3000
+request = MonitorRequest(MonitorRequestKind.DEFLECTION, "g", ["D"], ["T*"], end=sys.argv[1])
+get_job.sync(train_version.sync("g", client=client, body=request).id, client=client, wait=120)
+print(set(get_residual_flags.sync("g", client=client).columns.flagged))
+"""
+
+
+def test_a_generated_client_does_the_main_job(server, tmp_path):
+    READINGS.to_csv(tmp_path / "log.csv")
+    (tmp_path / "config.yml").write_text(
+        "post_hooks: []\ncontent_type_overrides: {application/problem+json: application/json}\n"
+    )
+    generate = [
+        "openapi-python-client",
+        "generate",
+        "--url",
+        f"{server.address}/openapi.json",
+        "--meta",
+        "none",
+        "--config",
+        "config.yml",
+    ]
+    run(server, *generate, "--output-path", "generated", cwd=tmp_path)
+    assert run(server, sys.executable, "-c", GENERATED, END, cwd=tmp_path).strip() == "{True}"

@@ -1,0 +1,57 @@
+"""The long-lived process that scores readings and sends webhooks, so that no training delays an alarm."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from app.core.database import Database
+from app.core.logs import configure_logs
+from app.integrations import outbox
+from app.jobs.health import report_alive
+from app.monitoring.retraining import retrain_due
+from app.monitoring.scoring import Scorer
+from app.settings import Settings
+from workers.child import die_with_parent
+
+log = logging.getLogger(__name__)
+
+
+def _repeat(work: Callable[[], object], seconds: float) -> None:
+    """Without a pause for as long as `work` finds something to do."""
+    while True:
+        try:
+            if work():
+                continue
+        except Exception as error:
+            log.warning("Trying again: %s", getattr(error, "orig", repr(error)))
+            time.sleep(1)
+        time.sleep(seconds)
+
+
+def main() -> None:
+    settings = Settings()
+    configure_logs(settings.log_level)
+    database, senders = Database(settings.database), ThreadPoolExecutor(16, "webhook")
+
+    def send_webhooks() -> None:
+        for webhook in outbox.take_due(database):
+            senders.submit(outbox.deliver, database, webhook, settings.webhooks_allow_private)
+
+    chores = (
+        (send_webhooks, 0.25),
+        (lambda: retrain_due(database), 1),
+        (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),
+        (lambda: outbox.forget_old_deliveries(database), 3600),
+    )
+    for chore in chores:
+        threading.Thread(target=_repeat, args=chore, daemon=True).start()
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    _repeat(Scorer(database).score_due, 0.1)
+
+
+if __name__ == "__main__":
+    main()
