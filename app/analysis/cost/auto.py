@@ -113,7 +113,8 @@ class _Shape:
     penalty: float | None
 
     def __str__(self) -> str:
-        return f"robust log-linear{' with hinges' if self.has_hinges else ''}, {'learned penalties' if self.penalty is None else f'penalty {self.penalty:g}'}"
+        penalty = "learned penalties" if self.penalty is None else f"penalty {self.penalty:g}"
+        return f"robust log-linear{' with hinges' if self.has_hinges else ''}, {penalty}"
 
 
 class _Learner:
