@@ -8,10 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+from fastapi.testclient import TestClient
 
+from app.core.database import Database
+from app.main import create_app
+from app.monitoring.scoring import Scorer
+from app.settings import Settings
 from app.simulation.cable_stayed import simulate_cable_stayed
-from benchmarks.harness import embedded_server, print_table
+from benchmarks.harness import embedded_server, print_table, timed
 from tests.support.calls import alarms_of, as_table, new_bridge, ok, train, wait_for_scoring
+from tests.support.servers import ADMIN_KEY, AUTHORIZATION
 
 REQUEST = {"kind": "deflection", "targets": ["D"], "temperatures": ["T*"]}
 STEP, BRIDGES = pd.Timedelta("10min"), 100
@@ -32,8 +38,9 @@ def is_judged(summary, row):
     return pd.Timestamp(summary["judged_until"]) > row.index[0]
 
 
-def fleet(client):
+def fleet(server):
     """All bridges send a window's reading at once, as it ends, while a network trains."""
+    client = server.client
     readings, rounds = ending_lately(3_000), 5
     bridges = [new_bridge(client, readings[:-rounds]) for _ in range(BRIDGES)]
     jobs = [ok(client.post(f"/models/{b}/versions", json=REQUEST | {"bridge": b})) for b in bridges]
@@ -67,10 +74,11 @@ def fleet(client):
     )
 
 
-def history(client):
-    rows = []
+def history(server):
+    """The scorer is timed by itself, once the server and its own scorer have stopped."""
+    client, later = server.client, {}
     for name, days in (("One month", 30), ("Five years", 1_826)):
-        readings, delays = ending_lately(144 * days), []
+        readings = ending_lately(144 * days)
         bridge = new_bridge(client, readings[:-30])
         train(
             client,
@@ -79,19 +87,24 @@ def history(client):
             bridge=bridge,
             end=readings.index[144 * min(days - 10, 365)].isoformat(),
         )
-        for row in (readings[i : i + 1] for i in range(len(readings) - 30, len(readings))):
-            wait_for_scoring(client)
-            started = time.perf_counter()
-            append(client, bridge, row)
-            while not is_judged(ok(client.get(f"/bridges/{bridge}/status")), row):
-                time.sleep(0.005)
-            delays.append(time.perf_counter() - started)
-        rows.append((name, 1e3 * np.mean(delays)))
-    print_table(["History", "Append to judged, ms (the queue is polled every 100)"], rows)
+        later[name] = bridge, readings[-30:]
+    wait_for_scoring(client)
+    server.kill()
+    settings = Settings(data_dir=server.environment["SPANWATCH_DATA_DIR"], admin_key=ADMIN_KEY)
+    scorer, rows = Scorer(Database(settings.database)), []
+    client = TestClient(create_app(settings, scorer.database), "http://test/v1", headers=AUTHORIZATION)
+    for name, (bridge, readings) in later.items():
+        seconds = []
+        for i in range(len(readings)):
+            append(client, bridge, readings[i : i + 1])
+            seconds.append(timed(scorer.score_due)[0])
+        assert is_judged(ok(client.get(f"/bridges/{bridge}/status")), readings[-1:])
+        rows.append((name, 1e3 * np.median(seconds)))
+    print_table(["History", "Scoring a new window, ms"], rows)
 
 
-def alarms(client):
-    rows = []
+def alarms(server):
+    client, rows = server.client, []
     for seed, noise_hours in ((501, 0), (502, 0), (503, 0), (504, 0), (505, 16.6), (506, 16.6)):
         simulated = simulate_cable_stayed(seed, rows=2 * 52_560, noise_hours=noise_hours)
         end, step = simulated.readings.index[[52_560, 80_000]]
@@ -136,4 +149,4 @@ def alarms(client):
 if __name__ == "__main__":
     for part in (alarms, history, fleet):
         with embedded_server() as server:
-            part(server.client)
+            part(server)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -142,3 +143,14 @@ def test_a_generated_client_does_the_main_job(server, tmp_path):
     ]
     run(server, *generate, "--output-path", "generated", cwd=tmp_path)
     assert run(server, sys.executable, "-c", GENERATED, END, cwd=tmp_path).strip() == "{True}"
+
+
+def test_the_tutorial_ends_with_flags_and_an_alarm(server, tmp_path):
+    tutorial = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
+    printed = run(
+        server, "bash", "-ec", "\n".join(re.findall(r"(?s)```sh\n(.*?)```", tutorial)), cwd=tmp_path
+    )
+    assert len(re.findall(r',true,"(shift|limit)"', printed)) == 6
+    assert (
+        len(alarms_of(server.client, "b1", "structural")) == len(alarms_of(server.client, "b1", "stale")) == 1
+    )
