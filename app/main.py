@@ -1,9 +1,11 @@
 """The HTTP application."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from app.access import routes as access
@@ -12,8 +14,10 @@ from app.access.tracing import Trace
 from app.bridges import events
 from app.bridges import routes as bridges
 from app.budgets import routes as budgets
+from app.console import routes as console
+from app.console.page import STATIC
 from app.core import problems
-from app.core.bodies import LimitBodies
+from app.core.bodies import LARGE_FILES_AT_ONCE, LimitBodies
 from app.core.database import Database
 from app.core.http import KeepEscapedSlashes, refuse_unknown_parameters
 from app.costs import routes as costs
@@ -48,6 +52,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.settings, app.state.database, app.state.versions = settings, database, LoadedVersions()
+    app.state.large_files = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
 
     refusal = {"content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}}}
     failures: dict[int | str, dict[str, Any]] = {
@@ -55,7 +60,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         "5XX": refusal | {"description": "Unavailable; try again after `Retry-After`"},
     }
     features = (bridges, readings, vibration, exploration, costs, registry, predictions, estimates, budgets)
-    for feature in (*features, monitoring, events, jobs, integrations, webhooks, operation, access):
+    for feature in (*features, monitoring, events, jobs, integrations, webhooks, operation, access, console):
         app.include_router(
             feature.router,
             prefix="/v1",
@@ -63,6 +68,9 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
             responses=failures,
         )
     app.include_router(health.router, responses={"5XX": failures["5XX"]})
+
+    app.include_router(console.home)
+    app.mount("/static", StaticFiles(directory=STATIC))
 
     for failure in (*problems.EXPECTED, Exception):
         app.add_exception_handler(failure, problems.answer_with_problem)

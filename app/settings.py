@@ -32,6 +32,8 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 4 * 2**30
     max_json_bytes: PositiveInt = 32 * 2**20
     max_answer_cells: PositiveInt = 50_000_000
+    max_queued_jobs: PositiveInt = 5_000
+    max_requests_per_second: PositiveFloat = 2_000
 
     @property
     def database(self) -> URL:

@@ -10,6 +10,7 @@ from app.core import schema
 from app.core.database import Database
 from app.main import create_app
 from app.settings import Settings
+from tests.support.browser import chromium
 from tests.support.calls import SHARED_DATA, new_bridge
 from tests.support.servers import ADMIN_KEY, AUTHORIZATION, Postgres, Redis, postgres_programs
 from workers.dispatch import running_jobs
@@ -35,6 +36,13 @@ def redis():
     _need(shutil.which("redis-server"), "redis-server")
     with Redis() as server:
         yield server
+
+
+@pytest.fixture
+def browser():
+    _need(shutil.which("chromium"), "chromium")
+    with chromium() as context:
+        yield context
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Who is calling, and whether their role allows the call."""
 
 import secrets
+import time
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -13,9 +14,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.access.schemas import Role
 from app.access.service import Caller, find_caller, fingerprint
 from app.core.database import Database
-from app.core.errors import Forbidden, Unauthenticated
+from app.core.errors import Forbidden, TooMany, Unauthenticated
 from app.core.problems import EXPECTED, problem_response
 from app.settings import Settings
+
+_BURST_SECONDS = 2
 
 
 class Authenticate:
@@ -25,15 +28,26 @@ class Authenticate:
         self.app = app
         self.database = database
         self.admin = fingerprint(settings.admin_key.get_secret_value()) if settings.admin_key else ""
+        self.rate = settings.max_requests_per_second
+        # By key: when its requests so far would have ended, had they come at the allowed rate.
+        self._paid_until: dict[int | None, float] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self.app
         if scope["type"] == "http" and scope["path"].startswith("/v1"):
             try:
                 scope["caller"] = await self._identify(Headers(scope=scope).get("authorization"))
+                self._count(scope["caller"])
             except EXPECTED as error:
                 answer = problem_response(error)
         await answer(scope, receive, send)
+
+    def _count(self, caller: Caller) -> None:
+        now = time.monotonic()
+        paid_until = max(self._paid_until.get(caller.key_id, now), now) + 1 / self.rate
+        if paid_until - now > max(_BURST_SECONDS, 1.01 / self.rate):
+            raise TooMany(f"This key is over its limit of {self.rate:g} requests a second. Slow down.")
+        self._paid_until[caller.key_id] = paid_until
 
     async def _identify(self, authorization: str | None) -> Caller:
         scheme, key = get_authorization_scheme_param(authorization)

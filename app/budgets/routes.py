@@ -13,6 +13,7 @@ from app.core.http import Db, Name, PathName, PathNumber
 from app.core.paging import Page, Paging
 from app.costs.schemas import Year
 from app.formats.export import export_workbook
+from app.jobs.routes import ROOM_FOR_A_JOB
 from app.jobs.schemas import JobOut
 from app.jobs.service import enqueue
 from app.registry.loading import Versions
@@ -23,7 +24,7 @@ router = APIRouter(tags=["budgets"])
 Part = Literal["years", "works", "costs"]
 
 
-@router.post("/models/{model}/budget-forecasts", status_code=202)
+@router.post("/models/{model}/budget-forecasts", status_code=202, dependencies=ROOM_FOR_A_JOB)
 def forecast_budget(
     model: PathName,
     body: ForecastIn,

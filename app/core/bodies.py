@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, Annotated, Any
@@ -15,6 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.core.errors import Invalid
 from app.settings import Settings
 
+LARGE_FILES_AT_ONCE = 3
+_LARGE_BYTES = 2**20
 _FILE_PATHS = ("/datasets", "/cost-records", "/inspections", "/import")
 _BINARY = {"type": "string", "format": "binary"}
 FILE_BODY: dict[str, Any] = {
@@ -63,6 +66,11 @@ class ReceivedFile:
     name: str | None = None
 
 
+def _turn(request: Request, size: int) -> AbstractAsyncContextManager[object]:
+    """Large files wait for one another, so that together they take bounded memory and few threads."""
+    return request.app.state.large_files if size > _LARGE_BYTES else nullcontext()
+
+
 async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
     if request.headers.get("content-type", "").startswith("multipart/form-data"):
         async with request.form(max_files=1) as form:
@@ -70,14 +78,16 @@ async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
             if not isinstance(part, UploadFile) or len(form) > 1:
                 raise Invalid("Send the file as the only form field, named `file`. Options go in the query.")
             digest = await run_in_threadpool(hashlib.file_digest, part.file, "sha256")  # type: ignore[arg-type]
-            yield ReceivedFile(part.file, digest.hexdigest(), part.filename)
+            async with _turn(request, part.size or 0):
+                yield ReceivedFile(part.file, digest.hexdigest(), part.filename)
         return
     with SpooledTemporaryFile(max_size=2**20) as spool:
         digest = hashlib.sha256()
         async for chunk in request.stream():
             digest.update(chunk)
             spool.write(chunk)
-        yield ReceivedFile(spool, digest.hexdigest())
+        async with _turn(request, spool.tell()):
+            yield ReceivedFile(spool, digest.hexdigest())
 
 
 File = Annotated[ReceivedFile, Depends(_receive_file, scope="function")]

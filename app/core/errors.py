@@ -27,3 +27,7 @@ class TooLarge(Refusal):
 
 class Invalid(Refusal):
     status = 422
+
+
+class TooMany(Refusal):
+    status = 429

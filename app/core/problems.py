@@ -1,5 +1,6 @@
 """Every failure as an RFC 9457 answer."""
 
+import errno
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -23,9 +24,12 @@ EXPECTED = (
     RequestValidationError,
     HTTPException,
     ClientDisconnect,
+    OSError,
     sql.DBAPIError,
     sql.TimeoutError,
 )
+
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +45,7 @@ class Problem(BaseModel):
 def problem_response(error: Exception) -> Response:
     match error:
         case Refusal():
-            challenge = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-            return _respond(error.status, str(error), challenge)
+            return _respond(error.status, str(error), _HEADERS.get(error.status))
         case FileTooLarge():
             return _respond(413, str(error))
         case UnreadableFile():
@@ -61,7 +64,10 @@ def problem_response(error: Exception) -> Response:
             return _respond(409, "Another request changed the same thing at the same moment. Try again.")
         case sql.OperationalError() | sql.InterfaceError() | sql.TimeoutError():
             log.error("The database is unavailable: %s", getattr(error, "orig", error))
-            return _respond(503, "The database is unavailable or full. Try again.", {"Retry-After": "5"})
+            return _respond(503, "The database is unavailable or full. Try again.", _HEADERS[503])
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            log.error("The temporary folder is full: %s", error)
+            return _respond(503, "The server has no room for this file. Try again.", _HEADERS[503])
     log.error("A request failed", exc_info=error)
     return _respond(500, "Spanwatch failed unexpectedly. The server's log has the cause.")
 

@@ -52,7 +52,8 @@ def run_demo(port: int | None, keep_serving: bool) -> None:
                 part.show(tour)
             if keep_serving:
                 shown = "$SPANWATCH_ADMIN_KEY" if given else key
-                tour.heading(f"Serving at {address}/docs until Ctrl-C")
+                tour.heading(f"Serving until Ctrl-C: the console at {address}/ and the API at {address}/docs")
+                tour.say(f"Sign in with the key {shown}")
                 tour.say(
                     f'curl -H "Authorization: Bearer {shown}" '
                     f'"{address}/v1/models/harbour-deflection/residual-flags?format=csv"'

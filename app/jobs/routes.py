@@ -1,8 +1,9 @@
-from fastapi import APIRouter
-from sqlalchemy import select
+from fastapi import APIRouter, Depends
+from sqlalchemy import func, select
 
 from app.access.guards import Engineer, Reader
-from app.core.http import Db, Name, PathNumber
+from app.core.errors import TooMany
+from app.core.http import AppSettings, Db, Name, PathNumber
 from app.core.paging import Page, Paging
 from app.core.polling import Wait, poll
 from app.jobs import service as jobs
@@ -10,6 +11,17 @@ from app.jobs.schemas import JobOut, JobStatus
 from app.jobs.tables import Job
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+def _refuse_when_full(db: Db, settings: AppSettings) -> None:
+    with db.read() as session:
+        waiting = session.scalars(select(func.count()).where(Job.status == "queued")).one()
+    if waiting >= settings.max_queued_jobs:
+        raise TooMany(f"{waiting:,} jobs are waiting, which is the limit. Try again later, or cancel some.")
+
+
+# For the routes that queue a job.
+ROOM_FOR_A_JOB = [Depends(_refuse_when_full)]
 
 
 @router.get("")

@@ -171,7 +171,7 @@ class ModelView:
             if rows.flags.shifted[row] and abs(rows.residual[row]) < 1.5 * rows.half_width[row]:
                 rule, summary = (
                     "shift",
-                    f"Over the last day, {channel} lay {rows.flags.shift[row]:+.3g} from its control value "
+                    f"For a day, {channel} lay {rows.flags.shift[row]:+.3g} from its control value "
                     f"on average; the limit for that is ±{rows.flags.shift_limit[row]:.3g}.",
                 )
             else:

@@ -86,11 +86,14 @@ def list_portfolio(
     db: Db,
     caller: Reader,
     owner: Name | None = None,
+    search: Annotated[Name | None, Query(description="Part of an id or a name")] = None,
     limit: Annotated[int, Query(ge=1, le=100_000)] = 500,
     cursor: Annotated[str, Query(pattern=r"^[0-9]{1,9}$")] = "0",
 ) -> Page[BridgeSummary]:
     """Bridges ranked by need: alarms first, then the soonest planned work."""
     which = caller.scope(Bridge.id) & (Bridge.owner == owner) if owner else caller.scope(Bridge.id)
+    if search:
+        which &= Bridge.id.icontains(search, autoescape=True) | Bridge.name.icontains(search, autoescape=True)
     with db.read() as session:
         ranked = sorted(status.summaries(session, which), key=status.by_need)
     end = int(cursor) + limit

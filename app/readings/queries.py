@@ -49,7 +49,8 @@ def windowed_table(
     check_size((min(end, stored.end) - max(first, stored.start)) // step, len(channels) + 1)
     totals = {name: stored.totals(name, step) for name in channels}
     starts = [int(each["start"][i]) for each in totals.values() if len(each) for i in (0, -1)]
-    times = np.arange(min(starts), max(starts) + 1, step) if starts else np.empty(0, np.int64)
+    # Counted in windows, since NumPy works out a range's length in floats, which drop nanoseconds.
+    times = np.arange(min(starts, default=0) // step, max(starts, default=-1) // step + 1) * step
     columns = {"time": time_column(times)}
     for name, each in totals.items():
         column = windows.on_grid(each, stat, min(starts, default=0), step, len(times))

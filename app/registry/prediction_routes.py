@@ -11,7 +11,7 @@ from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, TableWriter, table_responses
 from app.core.bodies import File, ReceivedFile
 from app.core.database import Database
-from app.core.http import Db, PathName
+from app.core.http import Db, Name, PathName
 from app.core.times import Range, TimeRange
 from app.formats.instants import Zone
 from app.readings.posted import read_posted
@@ -35,6 +35,7 @@ class _Asking:
     database: Database
     versions: LoadedVersions
     writer: TableWriter
+    target: str | None
 
     def about_stored(self, period: TimeRange, with_flags: bool) -> Response:
         with self.database.read() as session:
@@ -63,7 +64,7 @@ class _Asking:
     ) -> Response:
         self.writer.check_size(len(question.rows) * len(monitor.targets), 12 if with_flags else 7)
         return self.writer.respond(
-            predictions.answer(monitor, question, with_flags), model=self.name, version=number
+            predictions.answer(monitor, question, with_flags, self.target), model=self.name, version=number
         )
 
 
@@ -74,8 +75,9 @@ async def _asking(
     versions: Versions,
     writer: TableAnswer,
     version: VersionNumber = None,
+    target: Annotated[Name | None, Query(description="Default: all")] = None,
 ) -> _Asking:
-    return _Asking(model, version, caller, db, versions, writer)
+    return _Asking(model, version, caller, db, versions, writer, target)
 
 
 Asking = Annotated[_Asking, Depends(_asking)]

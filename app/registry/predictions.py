@@ -70,9 +70,14 @@ def read_grid(session: Session, bridge: str, monitor: Monitor, start: int, end: 
     return Grid(stored.start, monitor.step, means)
 
 
-def answer(monitor: Monitor, question: Question, with_flags: bool) -> pa.Table:
+def answer(monitor: Monitor, question: Question, with_flags: bool, target: str | None) -> pa.Table:
     rows = question.rows
     by_target = monitor.assess(question.grid, monitor.look_back, with_flags)
+
+    if target is not None:
+        if target not in by_target:
+            raise Invalid(f"`target`: this version has no target '{target}'. It has: {', '.join(by_target)}.")
+        by_target = {target: by_target[target]}
 
     def cells(part: Callable[[Assessment], np.ndarray]) -> np.ndarray:
         return _interleaved(part(each)[rows] for each in by_target.values())

@@ -8,6 +8,7 @@ from app.core.answers import TableAnswer, table_responses
 from app.core.errors import Invalid
 from app.core.http import Db, Name, PathName, PathNumber
 from app.core.paging import Page, Paging
+from app.jobs.routes import ROOM_FOR_A_JOB
 from app.jobs.schemas import JobOut
 from app.registry import predictions, training
 from app.registry import service as models
@@ -44,7 +45,7 @@ def delete_model(model: PathName, db: Db, caller: Engineer) -> None:
         changes.record(session, "model.deleted", row.bridge, model=model)
 
 
-@router.post("/{model}/versions", status_code=202)
+@router.post("/{model}/versions", status_code=202, dependencies=ROOM_FOR_A_JOB)
 def train_version(
     model: PathName, body: TrainingRequest, db: Db, caller: Engineer, response: Response
 ) -> JobOut:

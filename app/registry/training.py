@@ -10,7 +10,7 @@ from app.access.service import Caller
 from app.analysis.monitor.method import Progress
 from app.core import changes
 from app.core.database import Database, Json, insert
-from app.core.errors import Conflict
+from app.core.errors import Conflict, TooLarge
 from app.jobs import service as jobs
 from app.jobs.leases import Commit
 from app.jobs.tables import Job
@@ -22,6 +22,7 @@ from app.registry.service import set_live
 from app.registry.tables import Model, Version, VersionFile
 
 KINDS: dict[str, Kind] = {"deflection": MONITOR, "frequency": MONITOR, "cost": COST}
+_MOST_BYTES = 512 * 2**20
 _LIBRARIES = ("spanwatch", "numpy", "scipy", "scikit-learn", "lightgbm", "torch")
 
 
@@ -50,6 +51,10 @@ def train(database: Database, job: Job, progress: Progress) -> Commit:
     product = kind.train(
         database, job.payload["model"], kind.request.model_validate(job.payload["request"]), progress
     )
+    if sum(map(len, product.files.values())) > _MOST_BYTES:
+        raise TooLarge(
+            f"The version is over the limit of {_MOST_BYTES:,} bytes. Train fewer targets at a time."
+        )
     return lambda session: _store(session, job, product)
 
 

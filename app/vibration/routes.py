@@ -12,6 +12,7 @@ from app.core.http import Db, PathName
 from app.core.paging import Page, Paging
 from app.core.times import EARLIEST, LATEST, Range
 from app.formats.instants import parse_instant
+from app.jobs.routes import ROOM_FOR_A_JOB
 from app.jobs.schemas import JobOut
 from app.readings import store
 from app.vibration import service as analyses
@@ -31,7 +32,7 @@ def list_modal_analyses(bridge: PathName, db: Db, caller: Reader, paging: Paging
         return Page(items=[analyses.describe(session, row) for row in rows], next=cursor)
 
 
-@router.put("/{name}", status_code=202)
+@router.put("/{name}", status_code=202, dependencies=ROOM_FOR_A_JOB)
 def put_modal_analysis(
     bridge: PathName, name: PathName, body: AnalysisIn, db: Db, caller: Engineer
 ) -> JobOut:

@@ -87,6 +87,12 @@ def test_windows_of_high_rate_data_follow_the_winning_values(client, every):
     check(first)
 
 
+def test_windows_over_years_include_the_last(client):
+    bridge = new_bridge(client, "time,T\n2020-01-01T00:00Z,1\n2024-01-01T00:00Z,2\n")
+    days = frame(client, f"/bridges/{bridge}/readings", every="1d")["T"]
+    assert (len(days), list(days.dropna())) == (1_462, [1, 2])
+
+
 def test_bad_questions_name_their_remedy(client, settings, monkeypatch):
     bridge = new_bridge(client, "time,T1\n2024-01-01T00:00Z,1\n2024-06-01T00:00Z,2\n")
     path = f"/bridges/{bridge}/readings"

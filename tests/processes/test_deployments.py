@@ -4,56 +4,23 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import pandas as pd
 import pytest
-import yaml
 
-from app.simulation.cable_stayed import simulate_cable_stayed
 from tests.support.calls import NIBELUNGEN, finished, frame, new_bridge, ok, train
+from tests.support.jobs import (
+    SERVICES,
+    children,
+    compose_command,
+    needs_proc,
+    start_training,
+    wait_for_progress,
+)
 from tests.support.receiver import receiving
-from tests.support.servers import SPANWATCH, Process, Server, free_port, postgres_programs, wait_until
-
-SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
-
-
-def compose_command(service):
-    program, *arguments = SERVICES[service]["command"]
-    assert program == "spanwatch"
-    return [SPANWATCH, *arguments]
-
-
-@pytest.fixture
-def scaled_out(postgres, redis):
-    environment = {
-        "SPANWATCH_DATABASE_URL": postgres.new_database(),
-        "SPANWATCH_REDIS_URL": redis.url,
-        "SPANWATCH_LEASE_SECONDS": "4",
-        "SPANWATCH_WEBHOOKS_ALLOW_PRIVATE": "true",
-    }
-    subprocess.run(compose_command("migrate"), env=os.environ | environment, check=True)
-    with ExitStack() as stack:
-        server = stack.enter_context(Server(environment))
-        yield server.client, lambda: stack.enter_context(Process(compose_command("worker"), environment))
-
-
-def children(process):
-    threads = Path(f"/proc/{process.process.pid}/task").glob("*/children")
-    pids = [int(pid) for listed in threads for pid in listed.read_text().split()]
-    return [pid for pid in pids if b"workers.child" in Path(f"/proc/{pid}/cmdline").read_bytes()]
-
-
-def start_training(client):
-    bridge = new_bridge(client, simulate_cable_stayed(rows=20_000).readings)
-    request = {"kind": "deflection", "bridge": bridge, "targets": ["D"], "temperatures": ["T*"]}
-    return ok(client.post("/models/m/versions", json=request), 202)
-
-
-def wait_for_progress(client, job):
-    wait_until(lambda: ok(client.get(f"/jobs/{job['id']}"))["stage"] not in (job["stage"], "starting"))
+from tests.support.servers import SPANWATCH, Server, free_port, postgres_programs, wait_until
 
 
 def test_embedded_and_scaled_out_give_the_same_numbers_for_a_real_bridge(shared_data, scaled_out, tmp_path):
@@ -70,7 +37,7 @@ def test_embedded_and_scaled_out_give_the_same_numbers_for_a_real_bridge(shared_
     assert expected["residual"].std() < expected["measured"].std() / 5
 
 
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds a worker's child through /proc")
+@needs_proc
 def test_a_killed_worker_leads_to_exactly_one_version(scaled_out):
     client, start_worker = scaled_out
     first, job = start_worker(), start_training(client)
@@ -85,7 +52,7 @@ def test_a_killed_worker_leads_to_exactly_one_version(scaled_out):
     assert not state.exists() or ") Z " in state.read_text()
 
 
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds a worker's child through /proc")
+@needs_proc
 def test_a_job_whose_process_keeps_dying_fails_with_the_cause(tmp_path):
     with Server({"SPANWATCH_DATA_DIR": str(tmp_path), "SPANWATCH_MAX_ATTEMPTS": "2"}) as server:
         job, killed = start_training(server.client), set()

@@ -1,8 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.analysis.detection.limits import Rule
+
+_MOST_WEIGHTS = 30_000_000
 
 Layers = Annotated[int, Field(ge=1, le=8)]
 Units = Annotated[int, Field(ge=2, le=1024)]
@@ -41,3 +43,15 @@ class Options(BaseModel):
     epochs: int | None = Field(None, ge=1, le=10_000, description="At most. Default: 500 for bpnn, else 100")
     batch_size: int | None = Field(None, ge=1, le=4096)
     learning_rate: float | None = Field(None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _networks_are_not_too_large(self) -> Self:
+        search = (
+            self.search
+            if isinstance(self.search, Search)
+            else Search(layers=[self.layers or 2], units=[self.units])
+        )
+        # A nested layer, the largest kind, has 16 weights for each pair of units.
+        if 16 * max(search.layers or [3]) * max(search.units) ** 2 > _MOST_WEIGHTS:
+            raise ValueError(f"a network may have {_MOST_WEIGHTS:,} weights. Use fewer `layers` or `units`")
+        return self

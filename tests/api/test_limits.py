@@ -1,0 +1,58 @@
+import gzip
+
+from fastapi.testclient import TestClient
+
+from app.formats import limits
+from app.main import create_app
+from tests.support.calls import ok, refusal
+from tests.support.servers import AUTHORIZATION
+
+
+def test_files_past_a_limit_are_refused(client, bridge, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(limits, "ROWS", 2)
+    wide = "time," + ",".join(f"c{i}" for i in range(2_000)) + "\n2024-01-01" + ",1" * 2_000
+    for content, cause in (
+        (gzip.compress(bytes(10**7)), "unpacked"),
+        (wide, "columns"),
+        ("time,T\n" + "2024-01-01,1\n" * 3, "rows"),
+    ):
+        assert cause in refusal(client.post(f"/bridges/{bridge}/datasets", content=content), 413)
+
+
+def test_deep_json_and_huge_networks_are_refused(client, bridge):
+    deep = "[" * 100_000 + "]" * 100_000
+    assert "depth" in refusal(client.post(f"/bridges/{bridge}/readings", content=deep))
+    refusal(
+        client.patch(f"/bridges/{bridge}", content=deep, headers={"Content-Type": "application/json"}), 400
+    )
+    request = {
+        "kind": "deflection",
+        "bridge": bridge,
+        "targets": ["D"],
+        "temperatures": ["T"],
+        "options": {"units": 1024},
+    }
+    assert "weights" in refusal(client.post("/models/m/versions", json=request))
+
+
+def test_a_full_queue_refuses_more_jobs(client, settings, monkeypatch):
+    monkeypatch.setattr(settings, "max_queued_jobs", 0)
+    assert "waiting" in refusal(client.post("/models/m/versions", json={"kind": "cost"}), 429)
+
+
+def test_a_key_that_is_too_fast_is_slowed_and_others_are_not(client, settings, database):
+    other = {
+        "Authorization": "Bearer " + ok(client.post("/keys", json={"name": "other", "role": "read"}))["key"]
+    }
+    slow = TestClient(
+        create_app(settings.model_copy(update={"max_requests_per_second": 0.01}), database),
+        "http://test/v1",
+        headers=AUTHORIZATION,
+    )
+    assert [slow.get("/bridges", headers=headers).status_code for headers in ({}, {}, other)] == [
+        200,
+        429,
+        200,
+    ]
+    assert slow.get("/bridges").headers["retry-after"]
