@@ -87,7 +87,8 @@ def _script_hashes() -> str:
 def console_policy() -> str:
     # A report that the console opens inherits this policy, so its two scripts are named here too.
     scripts = f"script-src 'self' {_script_hashes()}"
-    return f"default-src 'self'; {scripts}; style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    styles = "style-src 'self' 'unsafe-inline'"
+    return f"default-src 'self'; {scripts}; {styles}; img-src data:; frame-ancestors 'none'"
 
 
 @cache

@@ -59,7 +59,7 @@ def readings():
 
 
 def test_the_search_keeps_the_architecture_with_the_best_eta(readings):
-    trained = train_deflection(readings, "lstm", epochs=5, search={"layers": [1, 2], "units": [4, 16]})
+    trained = train_deflection(readings, "lstm", epochs=1, search={"layers": [1, 2], "units": [4, 16]})
     tried = trained.reports["D"].architectures
     assert sorted((a.layers, a.units) for a in tried) == [(1, 4), (1, 16), (2, 4), (2, 16)]
     best = min(tried, key=lambda a: a.seconds * a.validation_mse)
@@ -68,7 +68,7 @@ def test_the_search_keeps_the_architecture_with_the_best_eta(readings):
 
 
 def test_one_request_gives_the_papers_table(readings):
-    table = train_deflection(readings, compare=True, ablation=True, epochs=5, units=8).reports["D"].comparison
+    table = train_deflection(readings, compare=True, ablation=True, epochs=1, units=8).reports["D"].comparison
     papers = ["mlr", "bpnn", "lstm", "nlstm"]
     assert [(row.method, row.features) for row in table] == [
         *((method, "selected") for method in ["auto", *papers]),

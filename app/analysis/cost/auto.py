@@ -220,16 +220,18 @@ def fit_auto(problem: CostProblem, _earlier: CostFit | None = None) -> CostFit:
         m.model_copy(update={"trees": learner.trees(m)})
         for m, learner in zip(linear[shape], learners, strict=True)
     ]
+    # Two years can't tell a trend from chance.
+    trend_shares = _TREND_SHARES if len(set(records.years)) > 2 else (0.0,)
     mixes = {
         mix: residuals(models, tree_share=mix[0], trend_share=mix[1])
-        for mix in product(_TREE_SHARES, _TREND_SHARES)
+        for mix in product(_TREE_SHARES, trend_shares)
     }
     names = {
         mix: f"{shape}, with {mix[0]:.0%} of LightGBM on its residual and {mix[1]:.0%} of the trend ahead"
         for mix in mixes
     }
     # Gross errors would drown the differences between the mixes.
-    bound = 3 * robust_sigma(mixes[0, 1])
+    bound = 3 * robust_sigma(mixes[0, trend_shares[0]])
     tree_share, trend_share = best = min(mixes, key=lambda mix: error(mixes[mix].clip(-bound, bound)))
     scores |= {names[mix]: error(missed) for mix, missed in mixes.items()}
     medians = [

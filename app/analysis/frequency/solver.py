@@ -99,6 +99,11 @@ def lasso_path(
         yield weights / scales, float(means[-1] - means[:-1] @ (weights / scales))
 
 
+def _largest_penalty(moments: Moments, scales: FloatArray) -> float:
+    """The one at which the first column enters."""
+    return max(float(np.abs(moments.covariances(-1)[:-1] / scales).max()), 1e-300)
+
+
 @dataclass(frozen=True)
 class CrossValidated:
     penalties: FloatArray
@@ -108,8 +113,9 @@ class CrossValidated:
     scales: FloatArray
 
     def fit(self, moments: Moments, tolerance: float = 1e-6) -> tuple[FloatArray, float]:
-        """At the chosen penalty."""
-        coarse = self.penalties[self.chosen % 5 : self.chosen + 1 : 5]
+        """At the chosen place on the path, so that rows which vary less aren't shrunk more."""
+        share = _largest_penalty(moments, self.scales) / self.penalties[0]
+        coarse = share * self.penalties[self.chosen % 5 : self.chosen + 1 : 5]
         return list(lasso_path(moments, self.scales, coarse, tolerance))[-1]
 
 
@@ -119,8 +125,7 @@ def cross_validate(folds: list[Moments]) -> CrossValidated:
     squares = whole.mean_products(np.diag_indices(len(whole.means) - 1))
     variances = squares - whole.means[:-1] ** 2
     scales = np.where(variances > 1e-5 * squares, np.sqrt(np.abs(variances)), np.inf)
-    largest = np.abs(whole.covariances(-1)[:-1] / scales).max()
-    penalties = max(largest, 1e-300) * np.geomspace(1, _GRID_DEPTH, _GRID_POINTS)
+    penalties = _largest_penalty(whole, scales) * np.geomspace(1, _GRID_DEPTH, _GRID_POINTS)
 
     errors = []
     paths = [

@@ -19,6 +19,8 @@ from app.arrays import FloatArray, IntArray
 
 _VALIDATION_WINDOWS = 600
 _STEPS_BETWEEN_CHECKS = 50
+# A short record would otherwise get too few updates to learn anything.
+_LEAST_STEPS_PER_EPOCH = 40
 _PATIENCE = 8
 _WARM_UP_STEPS = 20
 _LATE_RATE = 0.2
@@ -64,7 +66,7 @@ class Trainer:
         return (predicted[known] - wanted[known]) ** 2
 
     def _steps_per_epoch(self, ends: IntArray) -> float:
-        return max(len(ends) / (self.recipe.batch_size * self.recipe.scored_steps), 4)
+        return max(len(ends) / (self.recipe.batch_size * self.recipe.scored_steps), _LEAST_STEPS_PER_EPOCH)
 
     def _descend(
         self, network: Network, optimiser: torch.optim.Optimizer, ends: IntArray, rate: float, steps: int
