@@ -14,7 +14,7 @@ from app.core.database import Database, Json, insert, now
 from app.core.times import DAY, EARLIEST, HOUR, LATEST, parse_duration, to_datetime
 from app.monitoring import alarms
 from app.monitoring.observations import ModelView, Observation, observe_limits
-from app.monitoring.tables import Watch
+from app.monitoring.tables import Alarm, Watch
 from app.readings import channels, store
 from app.readings.tables import Channel
 from app.readings.windows import SUMMARY_STEP
@@ -27,12 +27,26 @@ DEFAULT_STALE_AFTER = DAY
 _TURN = timedelta(minutes=2)
 _RETRY = timedelta(seconds=30)
 _MARGIN = EPISODE_HOURS * HOUR
+_LONGEST_QUIET = 60 * DAY
+_FARTHEST_AHEAD = 366 * DAY
 
 log = logging.getLogger(__name__)
 
 
 def stale_after(stated: str | None) -> int:
     return parse_duration(stated) if stated else DEFAULT_STALE_AFTER
+
+
+def _latest(session: Session, bridge: str, names: list[str] | None, ahead: int) -> int | None:
+    """The last reading's time. A stray row from a wrong clock, further `ahead`, must not blind the watch."""
+    latest, limit = store.latest(session, bridge, names), time.time_ns() + ahead
+    if latest is None or latest < limit:
+        return latest
+    since = limit - ahead - _LONGEST_QUIET
+    recent = store.Stored.of(session, bridge, names or channels.all_channels(session, bridge), since, limit)
+    return max(
+        (int(piece.times[-1]) for name in recent.blocks for piece in recent.pieces(name)), default=since
+    )
 
 
 @dataclass
@@ -110,8 +124,12 @@ class Scorer:
         is_watched = bool(
             models or bridge.stale_after or any(channel.warning or channel.alarm for channel in limited)
         )
-        latest = store.latest(session, bridge_id)
+        latest = _latest(session, bridge_id, None, ahead=DAY)
         since = max(min(changed, latest or EARLIEST) - _MARGIN, EARLIEST)
+        # Where readings are sparse, the quiet rows that end an episode reach further back than the margin.
+        ongoing = (Alarm.bridge == bridge_id) & Alarm.ended_at.is_(None) & (Alarm.kind != alarms.STALE)
+        if last_seen := session.scalar(select(func.min(Alarm.last_seen_at)).where(ongoing)):
+            since = max(min(since, last_seen), since - _LONGEST_QUIET, EARLIEST)
         look = _Look(
             bridge.revision,
             latest,
@@ -130,7 +148,10 @@ class Scorer:
 
     def _apply(self, session: Session, model: Model, look: _Look, before: Json) -> None:
         number, monitor = self.versions.monitor(session, model, None)
-        step, latest = monitor.step, store.latest(session, model.bridge or "", monitor.channels) or 0
+        step, latest = (
+            monitor.step,
+            _latest(session, model.bridge or "", monitor.channels, _FARTHEST_AHEAD) or 0,
+        )
         # A window is judged once it has ended, by the clock or by a later reading.
         end = latest // step * step
         if end + step <= time.time_ns():

@@ -179,6 +179,26 @@ def test_a_failed_sensor_raises_a_sensor_alarm_and_no_structural_one(
     )
 
 
+def test_a_row_from_a_wrong_clock_does_not_blind_the_watch(client, healthy, altered):
+    altered(READINGS[-1:].shift(60 * 365, "D"))
+    altered(changed("D", 40))
+    state = status(client, healthy)
+    assert (state["behaviour"], pd.Timestamp(state["latest_reading"])) == ("abnormal", READINGS.index[-1])
+
+
+def test_an_alarm_on_daily_readings_ends(client, bridge):
+    for days, value in zip(range(9, 1, -1), [1, 10, *[1] * 6], strict=True):
+        ok(
+            client.post(
+                f"/bridges/{bridge}/readings", json=[{"time": (NOW - days * DAY).isoformat(), "X": value}]
+            )
+        )
+        if days == 9:
+            ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "X", "alarm": {"high": 9}}))
+        wait_for_scoring(client)
+    assert [alarm["state"] for alarm in alarms_of(client, bridge, "threshold")] == ["cleared"]
+
+
 def test_an_engineers_own_limits_need_no_model(client, bridge):
     def read(minutes_ago, value):
         ok(
