@@ -217,7 +217,10 @@ def _start_of_record(table: Table, column: int, options: ReadOptions) -> tuple[i
     if options.start:
         table.read_as.start = options.start
         return parse_instant(options.start, options.timezone, "start"), True
-    for row in table.preamble:
+    # LabVIEW gives the start as a line with its date and a line with its time.
+    pairs = (row for row in table.preamble if len(row) > 1 and kind_of(row[1]) in ("date", "clock"))
+    stated = {plain(row[0]).rstrip(":"): row[1] for row in pairs}
+    for row in [*table.preamble, ["start", stated.get("date", ""), stated.get("time", "")]]:
         for text in (*row[column : column + 1], " ".join(row)):
             found = re.search(
                 r"(?i)\b(?:t0|start\w*(?: time| date)?|begin\w*)\s*[=:]?\s*(\S.*\d:\d\d.*)", text

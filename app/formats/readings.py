@@ -23,6 +23,7 @@ from app.formats.long_layout import find_long_layout
 from app.formats.numbers import NumberReader, find_sentinels
 from app.formats.options import ReadOptions, Skipped
 from app.formats.series import Series, WallClock
+from app.formats.suffixes import move_units_out_of_cells
 from app.formats.table import Batch, Table, as_text
 from app.formats.tdms import TdmsReadings
 from app.formats.vocabulary import RECORD_NAME, SUMMARY_LABEL, TIME_NAME, UNIT, VALUE_NAME
@@ -39,6 +40,7 @@ class TableReadings:
         self.rows = 0
         self.units: dict[str, str | None] = {}
 
+        move_units_out_of_cells(table)
         everything = range(len(table.names))
         self._numbers = NumberReader(table, options, everything)
         self._clocks = find_clocks(table, options, self._numbers)
@@ -161,7 +163,7 @@ class TableReadings:
                 continue
             if _spelled(row) in self._header_rows:
                 reason = "the header again"
-            elif any(SUMMARY_LABEL.search(plain(cell)) for cell in row) and kind_of(stamp) != "date":
+            elif SUMMARY_LABEL.search(plain(next(filter(None, row), ""))) and kind_of(stamp) != "date":
                 reason = "a summary"
             elif "number" not in kinds and not _is_another_header(stamp, kinds) and kind_of(stamp) != "date":
                 reason = "a note"

@@ -59,7 +59,8 @@ ZONE_ABBREVIATIONS = {
 TIME_NAME = re.compile(
     r"(?<![a-z])(time|date|datetime|timestamp|tmstamp|stamp|epoch|unix|unixtime|elapsed|seconds|secs|utc|datum"
     r"|(mess|uhr)?zeit(stempel|punkt)?|fecha|hora|heure|temps|horodatage|data|ora|tempo|tiempo|tijd|tid|czas"
-    r"|время|дата)(?![a-z])|时间|時間|日期|日時|日付|时刻|時刻|시간|날짜|^ts$|^t\s*[(\[](s|ms|sec)[)\]]$|^x_value$"
+    r"|время|дата)(?![a-z])|timestamp"
+    r"|时间|時間|日期|日時|日付|时刻|時刻|시간|날짜|^ts$|^t\s*[(\[](s|ms|sec)[)\]]$|^x_value$"
 )
 MAIN_TIME_NAMES = _words("time timestamp datetime date_time zeit zeitstempel 时间")
 CALENDAR_PARTS = (

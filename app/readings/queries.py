@@ -62,8 +62,4 @@ def window_means(
     stored: Stored, valid_ranges: Mapping[str, tuple[float, float]], step: int
 ) -> dict[str, FloatArray]:
     """Each channel's mean in each window of a range whose ends lie on the grid; NaN where it has none."""
-    length = (stored.end - stored.start) // step
-    return {
-        name: windows.on_grid(stored.totals(name, step, low, high), "mean", stored.start, step, length)
-        for name, (low, high) in valid_ranges.items()
-    }
+    return {name: stored.means(name, step, low, high) for name, (low, high) in valid_ranges.items()}

@@ -170,6 +170,19 @@ class Stored:
             parts.append(total_within(times, values, step, low, high))
         return windows.combine(parts, step)
 
+    def means(self, channel: str, step: int, low: float, high: float) -> FloatArray:
+        """For a range whose ends lie on the grid: each window's mean, or NaN if it has no valid value."""
+        length, blocks = (self.end - self.start) // step, self.blocks.get(channel, [])
+        if all(block.instants <= (block.end - block.start) // step + 2 for block in blocks):
+            # Most loggers write one value a window, which is its own mean.
+            times, values, _ = self.values(channel)
+            rows = (times - self.start) // step
+            if (rows[1:] > rows[:-1]).all():
+                column = np.full(length, np.nan)
+                column[rows] = np.where((values >= low) & (values <= high), values, np.nan)
+                return column
+        return windows.on_grid(self.totals(channel, step, low, high), "mean", self.start, step, length)
+
     def _split(self, blocks: list[BlockInfo]) -> tuple[list[BlockInfo], list[BlockInfo]]:
         """The blocks that lie inside the range and overlap no other, and the rest."""
         whole: list[BlockInfo] = []

@@ -120,6 +120,10 @@ SAME = {
     + "".join(f"{t},{n},{v}\n" for n, vs in (("T", T), ("D", D)) for t, v in zip(TIMES, vs, strict=True)),
     "a time column for each": "Time 1,T,Time 2,D\n"
     + "".join(f"{t},{a},{u},{b}\n" for t, a, u, b in zip(TIMES, T, TIMES[::-1], D[::-1], strict=True)),
+    "units in the cells": HEADER
+    + "".join(f"{t},{a} °C,{b}mm\n" for t, a, b in zip(TIMES, T, D, strict=True)),
+    "labview text": "Date;2024/03/13\nTime;10:00:00\n***End_of_Header***\n"
+    + with_times(0, 600, 1200, header="X_Value"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "zip from a mac": zipped({"log/a.csv": CLEAN, "__MACOSX/log/._a.csv": "x", "README.txt": "x"}),
     "xlsx": xlsx(notes=[["Measured by the city"]], data=[["Bridge 7"], [], *([None, *row] for row in CELLS)]),
@@ -255,13 +259,14 @@ def test_clock_changes_that_order_cannot_resolve_are_refused():
     ("content", "cause"),
     [
         (HEADER + ROWS[0] + "time,D,T\n" + ROWS[1], "other columns"),
+        ("time,T,note\n2024-01-01,1,\n,2,max load\n2024-01-03,3,\n", "no time"),
         (HEADER + ROWS[0] + ",1,2\n" + ROWS[1], "no time"),
         (HEADER + ROWS[0].replace("1025.4", '"1025.4') + BODY, "quote"),
         (gzip.compress(CLEAN.encode())[:-12], "cut off"),
         ("<html><table></table></html>", "HTML"),
         ('[{"time": "2024-01-01", "T": 1},]', "not valid JSON"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_file_is_refused_with_the_cause(content, cause):
     with pytest.raises(UnreadableFile, match=cause):
