@@ -1,6 +1,7 @@
 """A throwaway server, and the tour of it."""
 
 import secrets
+import signal
 import socket
 import threading
 from pathlib import Path
@@ -27,6 +28,8 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def run_demo(port: int | None, keep_serving: bool) -> None:
+    # So that being terminated also stops the server and removes the folder.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     given = Settings().admin_key
     key = given.get_secret_value() if given else f"sw_{secrets.token_urlsafe(32)}"
     with _listen(port) as listener, TemporaryDirectory(prefix="spanwatch-demo-") as folder:

@@ -18,7 +18,7 @@ async function plot(bridge, channel, view, onZoom) {
   const marks = times.flatMap((start, i) => (lows[i] == null && lows[i - 1] != null ? [{ start, end: times[lows.findIndex((v, j) => j > i && v != null)], label: "" }] : []));
   const series = [{ label: channel.name, values: lows.flatMap((value, i) => [value, highs[i]]) }];
   const y = `${channel.name} (${channel.unit ?? "no unit set"})`;
-  return chart({ title: `${channel.name}, with ${marks.length} gaps shaded`, y, xs: times.flatMap((time) => [time, time]), series, zone: bridge.zone, marks, onZoom });
+  return chart({ title: `${channel.name}: ${marks.length ? `${marks.length} gaps, shaded` : "no gaps at this scale"}`, y, xs: times.flatMap((time) => [time, time]), series, zone: bridge.zone, marks, onZoom });
 }
 
 export async function channelsTab(bridge) {
