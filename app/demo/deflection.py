@@ -3,7 +3,7 @@
 import pandas as pd
 
 from app.demo.tour import Tour
-from app.simulation.cable_stayed import simulate_cable_stayed
+from app.simulation.cable_stayed import PAPER_ROWS, SimulatedBridge, simulate_cable_stayed
 
 _DROP_MM = 5
 _DAY = pd.Timedelta(days=1)
@@ -13,10 +13,12 @@ def show(tour: Tour) -> None:
     tour.heading(
         "Harbour bridge (simulated): 20 thermometers and a deflection, every ten minutes for 330 days"
     )
-    bridge = simulate_cable_stayed(
-        start=f"{pd.Timestamp.now('UTC').floor('10min') - pd.Timedelta(days=330):%F %T}"
-    )
-    times = bridge.readings.index
+    # The same weather on any day, moved so that it ends now and the bridge isn't stale.
+    simulated = simulate_cable_stayed(start="2024-02-06")
+    times = pd.date_range(
+        end=pd.Timestamp.now("UTC").floor("10min"), periods=PAPER_ROWS + 1, freq="10min", name="time"
+    )[:-1]
+    bridge = SimulatedBridge(simulated.readings.set_axis(times), simulated.truth.set_axis(times))
     trained_until, sticks, drops = times[len(times) * 4 // 5], times[-30 * 144], times[-10 * 144]
     bridge = bridge.with_fault("T4", "stuck", sticks).with_damage(drops, -_DROP_MM)
     tour.say(

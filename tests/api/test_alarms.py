@@ -227,18 +227,15 @@ def test_an_engineers_own_limits_need_no_model(client, bridge):
 def test_one_outage_is_one_alarm_and_needs_no_request_to_ring(client):
     bridge = new_bridge(client, stale_after="2s")
 
-    def read():
-        ok(
-            client.post(
-                f"/bridges/{bridge}/readings", json=[{"time": pd.Timestamp.now("UTC").isoformat(), "X": 1}]
-            )
-        )
+    def read(seconds_ahead=0):
+        time = pd.Timestamp.now("UTC") + pd.Timedelta(seconds=seconds_ahead)
+        ok(client.post(f"/bridges/{bridge}/readings", json=[{"time": time.isoformat(), "X": 1}]))
 
     read()
     wait_until(lambda: alarms_of(client, bridge, "stale"))
     ok(client.patch(f"/bridges/{bridge}", json={"name": "still out"}))
     assert [alarm["state"] for alarm in alarms_of(client, bridge, "stale")] == ["open"]
-    read()
+    read(seconds_ahead=120)
     assert alarms_of(client, bridge, "stale")[0]["state"] == "cleared"
     assert "already cleared" in refusal(
         client.post(f"/alarms/{alarms_of(client, bridge, 'stale')[0]['id']}/acknowledge"), 409

@@ -38,7 +38,7 @@ def assert_each_job_ended_once(client, versions):
 
 
 def test_killing_the_api_in_an_upload_leaves_none_of_it(tmp_path):
-    content = noise(1_500_000).to_parquet(compression=None)
+    content = noise(2_500_000).to_parquet(compression=None)
 
     def is_half_written():
         with closing(sqlite3.connect(tmp_path / "spanwatch.db")) as database:

@@ -1,5 +1,6 @@
 """Starting and watching jobs on real workers."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -20,9 +21,13 @@ def compose_command(service):
 
 
 def children(process):
-    threads = Path(f"/proc/{process.process.pid}/task").glob("*/children")
-    pids = [int(pid) for listed in threads for pid in listed.read_text().split()]
-    return [pid for pid in pids if b"workers.child" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    """The job processes of a server or worker."""
+    pids = []
+    for listed in Path(f"/proc/{process.process.pid}/task").glob("*/children"):
+        with suppress(OSError):  # A thread or a child may end at any moment.
+            own = listed.read_text().split()
+            pids += [int(pid) for pid in own if b"workers.child" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    return pids
 
 
 def start_training(client, rows=20_000):
