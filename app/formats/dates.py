@@ -108,10 +108,6 @@ class SpelledDates:
     def needs_order(self) -> BoolArray:
         return self.is_date & ~self.year_first & ~self.month_first & ~self.month_second
 
-    @property
-    def has_clock(self) -> bool:
-        return bool(matches(self._field("hour"), ".").any())
-
     def read(self, order: str) -> Stamps:
         """`order` applies to the dates that don't show their own."""
         a, b, c = np.abs(self.a), np.abs(self.b), self.c

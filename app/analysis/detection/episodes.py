@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.analysis.detection.inputs import Fault, Inputs
+from app.analysis.detection.inputs import Fault, Inputs, stuck_runs
 from app.analysis.grid import Grid, rows_in
 from app.analysis.monitor.model import Assessment, Monitor, TargetModel
 from app.analysis.trailing import trailing_sum, unchanged_for
@@ -75,12 +75,6 @@ def _in_a_row(happened: BoolArray, judged: BoolArray, count: int) -> BoolArray:
     return result
 
 
-def _stuck(target: TargetModel, measured: FloatArray) -> BoolArray:
-    """Whole runs, as far as they are known."""
-    since = unchanged_for(measured)
-    return (since > 0) & (since + unchanged_for(measured[::-1])[::-1] >= target.stuck_rows)
-
-
 def _score(rows: Assessment) -> FloatArray:
     return np.abs(rows.residual) / rows.half_width
 
@@ -93,7 +87,7 @@ def structural(targets: list[TargetModel], assessed: dict[str, Assessment], step
     judged, active, confirmed = [], [], []
     for target in targets:
         rows = assessed[target.name]
-        known = rows.is_judged & ~_stuck(target, rows.measured)
+        known = rows.is_judged & ~stuck_runs(rows.measured, target.stuck_rows)
         flagged, is_moving = rows.flags.either & known, unchanged_for(rows.measured) == 0
         span = max(round(target.limits.usual_count * _PERSISTENT_HOURS / 24), 6)
         is_persistent = np.zeros(len(known), bool)

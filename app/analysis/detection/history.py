@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.analysis.artifacts import Fitted
-from app.analysis.detection.inputs import longest_natural_run
+from app.analysis.detection.inputs import longest_natural_run, stuck_runs
 from app.analysis.grid import Grid, rows_in
 from app.analysis.metrics import rms, robust_sigma
-from app.analysis.trailing import exponential_mean, unchanged_for
+from app.analysis.trailing import exponential_mean
 from app.arrays import BoolArray, FloatArray, IntArray
 
 _MOST_STEPS = 8
@@ -45,7 +45,7 @@ class History:
 
 def examine(grid: Grid, target: FloatArray, features: FloatArray) -> History:
     """`features`, shape (rows, p), are what explains the target; they are whole wherever it is known."""
-    stuck = _stuck_runs(target, grid.step)
+    stuck = stuck_runs(target, longest_natural_run(target, grid.step))
     rows = np.flatnonzero(~np.isnan(target) & ~stuck)
     spikes = np.zeros(len(target), bool)
     per_day = max(4, round(rows_in(24, grid.step) / np.median(np.diff(rows))))
@@ -63,12 +63,6 @@ def examine(grid: Grid, target: FloatArray, features: FloatArray) -> History:
         start=grid.time(rows[0]), end=grid.time(rows[-1]), step_times=times, step_sizes=sizes, trend=trend
     )
     return History(stuck, spikes, baseline)
-
-
-def _stuck_runs(target: FloatArray, step: int) -> BoolArray:
-    """Whole runs, from their second row, since training may look ahead."""
-    since, until = unchanged_for(target), unchanged_for(target[::-1])[::-1]
-    return (since > 0) & (since + until >= longest_natural_run(target, step))
 
 
 def _spikes(series: FloatArray, least: float) -> BoolArray:

@@ -11,7 +11,7 @@ from app.analysis.detection.neighbours import Neighbours
 from app.analysis.grid import rows_in
 from app.analysis.metrics import robust_sigma
 from app.analysis.trailing import exponential_mean, hold, reach, unchanged_for
-from app.arrays import FloatArray, IntArray
+from app.arrays import BoolArray, FloatArray, IntArray
 
 _MEMORY_HOURS = (2, 12)
 _LONGEST_RUN_HOURS = 48
@@ -183,3 +183,9 @@ class InputGuard(Fitted):
         rough[usable] = self.now.fill(values[usable])[0]
         means = [exponential_mean(rough, rows_in(hours, self.step)) for hours in _MEMORY_HOURS]
         return np.hstack([np.where(np.isnan(values), np.nan, part) for part in (rough, *means)])
+
+
+def stuck_runs(values: FloatArray, rows: int) -> BoolArray:
+    """Whole runs that stay unchanged for `rows`, from their second row. This looks ahead."""
+    since, until = unchanged_for(values), unchanged_for(values[::-1])[::-1]
+    return (since > 0) & (since + until >= rows)
