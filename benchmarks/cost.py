@@ -8,13 +8,9 @@ import pandas as pd
 
 from app.simulation.portfolio import simulate_portfolio
 from benchmarks.harness import embedded_server, median_seconds, print_table, timed
-from tests.support.calls import SHARED_DATA, finished, ok, train
+from tests.support.calls import SHARED_DATA, forecast, ok, send_table, train
 
 METHODS = ("auto", "quadratic", "ann", "cnn")
-
-
-def send(client, path, table):
-    ok(client.post(path, content=table.to_csv(index=False)))
 
 
 def as_items(records):
@@ -38,12 +34,6 @@ def score(client, method, later, end):
         items["total_cost"].sum() / later["cost"].sum(),
         seconds,
     )
-
-
-def forecast(client, model, **request):
-    job = finished(client, ok(client.post(f"/models/{model}/budget-forecasts", json=request)))
-    assert job["status"] == "succeeded", job
-    return job["result"]
 
 
 def massachusetts():
@@ -80,8 +70,8 @@ def massachusetts():
         )
 
     with embedded_server() as server:
-        send(server.client, "/inspections", known := conditions[conditions["year"] <= 2009])
-        send(server.client, "/cost-records", costs[costs["year"] <= 2009])
+        send_table(server.client, "/inspections", known := conditions[conditions["year"] <= 2009])
+        send_table(server.client, "/cost-records", costs[costs["year"] <= 2009])
         train(server.client, "then", kind="cost")
         scenarios = [{"name": name, "policy": name} for name in ("as_before", "act_now", "do_nothing")]
         result = forecast(server.client, "then", start_year=2010, years=5, scenarios=scenarios)
@@ -120,7 +110,7 @@ def simulated():
         portfolio = simulate_portfolio(seed, records=900)
         is_later = portfolio.records["year"] >= 2023
         with embedded_server() as server:
-            send(server.client, "/cost-records", portfolio.records[~is_later][:399])
+            send_table(server.client, "/cost-records", portfolio.records[~is_later][:399])
             later = portfolio.records.assign(cost=portfolio.true_costs)[is_later]
             for method in METHODS if seed == 301 else METHODS[:1]:
                 _, mape, covered, _, seconds = score(server.client, method, later, 2023)

@@ -5,13 +5,29 @@ import time
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-from tests.support.servers import Server
+from tests.support.servers import Postgres, Server
 
 
 @contextmanager
 def embedded_server(**environment):
     with TemporaryDirectory() as folder, Server({"SPANWATCH_DATA_DIR": folder} | environment) as server:
         yield server
+
+
+def each_database(**environment):
+    """A fresh server on each database in turn, with that one's name."""
+    with embedded_server(**environment) as server:
+        yield "SQLite", server
+    with (
+        Postgres() as postgres,
+        embedded_server(SPANWATCH_DATABASE_URL=postgres.new_database(), **environment) as server,
+    ):
+        yield "PostgreSQL", server
+
+
+def getting(client, path, **query):
+    """An action that fetches an answer, without the time that parsing it would take."""
+    return lambda: client.get(path, params=query).raise_for_status()
 
 
 def timed(action):

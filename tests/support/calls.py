@@ -36,6 +36,10 @@ def new_bridge(client, readings=None, **fields):
     return bridge
 
 
+def send_table(client, path, table):
+    return ok(client.post(path, content=table.to_csv(index=False)))
+
+
 def finished(client, job):
     return ok(client.get(f"/jobs/{job['id']}", params={"wait": 590}))
 
@@ -47,6 +51,12 @@ def train(client, model, **request):
         job = finished(client, job)
     assert job["status"] == "succeeded", job
     return ok(client.get(f"/models/{model}/versions/{job['result']['version']}"))
+
+
+def forecast(client, model, **request):
+    job = finished(client, ok(client.post(f"/models/{model}/budget-forecasts", json=request)))
+    assert job["status"] == "succeeded", job
+    return job["result"]
 
 
 def frame(client, path, **query):
