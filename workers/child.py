@@ -1,12 +1,15 @@
-"""The process that does one job: `python -m workers.child <job id>`, with its lease's token on stdin."""
+"""The process that does jobs. Each line on stdin has a job's id and its lease's token; a byte on stdout says
+that it is done.
+"""
 
+import gc
 import logging
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable
 from importlib import import_module
+from queue import SimpleQueue
 
 from sqlalchemy.exc import DBAPIError
 
@@ -52,25 +55,44 @@ def work(lease: Lease) -> None:
         lease.fail(str(error))
 
 
-def die_with_parent() -> None:
-    # The parent never writes again, so this returns only when its end of the pipe closes.
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def follow_parent(take: Callable[[str], object] = lambda _line: None) -> None:
+    """Passes on the parent's lines, and ends this process when the parent's end of the pipe closes."""
+
+    def follow() -> None:
+        # Not sys.stdin, whose lock would keep the interpreter from exiting.
+        with open(os.dup(0)) as lines:
+            for line in lines:
+                take(line)
+        os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
 
 
 def main() -> None:
-    lease = Lease(Database(Settings().database), int(sys.argv[1]), sys.stdin.readline().strip())
-    configure_logs(Settings().log_level)
-    job_id.set(lease.job_id)
-    threading.Thread(target=die_with_parent, daemon=True).start()
-    try:
-        work(lease)
-    except Exception as error:
-        log.exception("Job %s failed", lease.job_id)
-        cause = (
-            "the database was unavailable" if isinstance(error, DBAPIError) else f"it raised {error!r:.300}"
-        )
-        lease.retry(cause, Settings().max_attempts)
+    settings, orders = Settings(), SimpleQueue[str]()
+    configure_logs(settings.log_level)
+    database, reports = Database(settings.database), os.dup(1)
+    os.dup2(2, 1)  # What libraries print belongs in the log.
+    follow_parent(orders.put)
+    # Imports make many objects that live for ever, and each collection would walk them all.
+    gc.set_threshold(100_000)
+    while True:
+        number, token = orders.get().split()
+        lease = Lease(database, int(number), token)
+        job_id.set(lease.job_id)
+        try:
+            work(lease)
+        except Exception as error:
+            log.exception("Job %s failed", lease.job_id)
+            cause = (
+                "the database was unavailable"
+                if isinstance(error, DBAPIError)
+                else f"it raised {error!r:.300}"
+            )
+            lease.retry(cause, settings.max_attempts)
+            return  # The next attempt gets a fresh process.
+        os.write(reports, b".")
+        gc.collect()
 
 
 if __name__ == "__main__":

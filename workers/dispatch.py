@@ -12,7 +12,8 @@ from app.jobs import leases
 from app.readings import datasets
 from app.settings import Settings
 from app.vibration.scheduling import schedule_analyses
-from workers.runner import Runner, start_child
+from workers.children import start_child
+from workers.runner import Runner
 
 _SWEEP_SECONDS = 1.0
 _TIDY_SECONDS = 300.0
@@ -87,3 +88,4 @@ def running_jobs(settings: Settings, database: Database) -> Iterator[None]:
                 yield
         finally:
             runner.stopping.set()
+            runner.idle.end_all()

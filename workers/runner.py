@@ -2,8 +2,6 @@
 
 import logging
 import signal
-import subprocess
-import sys
 import threading
 import time
 
@@ -14,6 +12,7 @@ from app.core.database import Database
 from app.jobs import leases
 from app.jobs.leases import Lease
 from app.settings import Settings
+from workers.children import IdleChildren, JobChild
 
 _LOOK_SECONDS = 0.05
 _RENEW_SECONDS = 1.0
@@ -21,22 +20,10 @@ _RENEW_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
-def start_child(settings: Settings, threads: int, module: str, *arguments: str) -> "subprocess.Popen[bytes]":
-    # -P keeps a folder named `app` in the working directory from shadowing this package. The child has
-    # its own session, so that Ctrl-C reaches it only through this process.
-    command, environment = (
-        [sys.executable, "-P", "-m", module, *arguments],
-        settings.child_environment(threads),
-    )
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=environment, start_new_session=True, bufsize=0
-    )
-
-
 class Runner:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
-        self.stopping = threading.Event()
+        self.stopping, self.idle = threading.Event(), IdleChildren(settings)
 
     def run(self, job_id: int) -> None:
         """Does nothing if the job isn't waiting, so an id can be delivered any number of times."""
@@ -50,32 +37,32 @@ class Runner:
                 logs.job_id.set(job_id)
                 log.info("Job started")
                 self._supervise(lease)
-                log.info("Job's process ended")
+                log.info("Job left its process")
         except DBAPIError as error:
             log.warning("Job %s is left to the sweep: %s", job_id, error.orig)
 
     def _supervise(self, lease: Lease) -> None:
-        with start_child(
-            self.settings, self.settings.job_threads, "workers.child", str(lease.job_id)
-        ) as child:
-            try:
-                assert child.stdin
-                child.stdin.write(f"{lease.token}\n".encode())
-                self._hold(lease, child)
-            finally:
-                child.kill()
-        # Neither changes a job that the child has ended.
-        if self.stopping.is_set():
+        child = self.idle.take()
+        try:
+            child.give(lease)
+            self._hold(lease, child)
+        finally:
+            is_reusable = child.wait(0) and not child.has_died and not self.stopping.is_set()
+            status = 0 if is_reusable else child.end()
+        # None of these changes a job that the child has ended.
+        if is_reusable:
+            self.idle.keep(child)
+        elif self.stopping.is_set():
             lease.give_back()
-        elif child.returncode == -getattr(signal, "SIGKILL", 9):
+        elif status == -getattr(signal, "SIGKILL", 9):
             lease.retry("its process was killed, most likely for lack of memory", self.settings.max_attempts)
-        elif child.returncode:
-            lease.retry(f"its process ended with status {child.returncode}", self.settings.max_attempts)
+        else:
+            lease.retry(f"its process ended with status {status}", self.settings.max_attempts)
 
-    def _hold(self, lease: Lease, child: "subprocess.Popen[bytes]") -> None:
-        """Returns when the child ends, the worker stops, or the job is no longer this worker's."""
+    def _hold(self, lease: Lease, child: JobChild) -> None:
+        """Returns when the child is done or dead, the worker stops, or the job is no longer this worker's."""
         renewed = time.monotonic()
-        while child.poll() is None and not self.stopping.wait(_LOOK_SECONDS):
+        while not child.wait(_LOOK_SECONDS) and not self.stopping.is_set():
             if time.monotonic() - renewed > min(_RENEW_SECONDS, self.settings.lease_seconds / 4):
                 renewed = time.monotonic()
                 try:

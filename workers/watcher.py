@@ -15,7 +15,7 @@ from app.jobs.health import report_alive
 from app.monitoring.retraining import retrain_due
 from app.monitoring.scoring import Scorer
 from app.settings import Settings
-from workers.child import die_with_parent
+from workers.child import follow_parent
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def main() -> None:
     )
     for chore in chores:
         threading.Thread(target=_repeat, args=chore, daemon=True).start()
-    threading.Thread(target=die_with_parent, daemon=True).start()
+    follow_parent()
     _repeat(Scorer(database).score_due, 0.1)
 
 

@@ -63,6 +63,23 @@ def test_a_job_whose_process_keeps_dying_fails_with_the_cause(tmp_path):
         assert "lack of memory" in finished(server.client, job)["error"]
 
 
+@needs_proc
+def test_jobs_share_a_process_until_one_is_cancelled_and_get_the_same_results(tmp_path):
+    with Server({"SPANWATCH_DATA_DIR": str(tmp_path), "SPANWATCH_PARALLEL_JOBS": "1"}) as server:
+        client = server.client
+        finished(client, start_training(client, rows=3_000))
+        first, (child,) = ok(client.get("/models/m/versions/1")), children(server)
+        assert (train(client, "m", **first["request"])["metrics"], children(server)) == (
+            first["metrics"],
+            [child],
+        )
+        slow = ok(client.post("/models/m/versions", json=first["request"] | {"method": "nlstm"}))
+        wait_for_progress(client, slow)
+        ok(client.post(f"/jobs/{slow['id']}/cancel"))
+        wait_until(lambda: not children(server))
+        assert train(client, "m", **first["request"])["version"] == 3
+
+
 def test_the_first_start_prints_an_admin_key_once_and_a_restart_resumes_jobs(tmp_path):
     with Server({"SPANWATCH_DATA_DIR": str(tmp_path), "SPANWATCH_ADMIN_KEY": ""}) as server:
         (key,) = re.findall(r"sw_\S+", server.output)

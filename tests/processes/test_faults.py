@@ -131,7 +131,7 @@ def test_a_frozen_worker_that_wakes_adds_nothing(scaled_out):
     finally:
         for pid in pids:
             os.kill(pid, signal.SIGCONT)
-    wait_until(lambda: not children(frozen))
+    wait_until(lambda: "Job left its process" in frozen.output)
     assert_each_job_ended_once(client, [1])
 
 
