@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+# Each is a module of benchmarks/. `make bench ONLY="serving startup"` runs some.
+ONLY ?= startup serving workers features appends
+
+.PHONY: install demo test bench
 
 install: .venv/installed
 
@@ -19,3 +22,12 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+# MLflow is only a peer to measure against, so it gets an environment of its own.
+.venv-mlflow/installed:
+	$(PYTHON) -m venv .venv-mlflow
+	.venv-mlflow/bin/pip install --quiet mlflow==3.19.0 'uvicorn[standard]'
+	touch $@
+
+bench: install $(if $(filter serving,$(ONLY)),.venv-mlflow/installed)
+	set -e; for name in $(ONLY); do $(BIN)/python -m benchmarks.$$name; done

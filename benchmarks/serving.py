@@ -6,7 +6,10 @@ Needs `wrk`, and MLflow in the environment that `make bench` sets up.
 import json
 import os
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -106,6 +109,26 @@ def prepare(client, stored, posted):
     }
 
 
+@contextmanager
+def logging_meanwhile(client, readings):
+    """Every write empties the server's memo, and 1,000 bridges make about five a second."""
+    path, stopping = f"/bridges/{new_bridge(client)}/readings", threading.Event()
+
+    def log():
+        for row in count():
+            ok(client.post(path, json=as_table(readings[row : row + 1])))
+            if stopping.wait(0.2):
+                return
+
+    with ThreadPoolExecutor() as pool:
+        logger = pool.submit(log)
+        try:
+            yield
+        finally:
+            stopping.set()
+        logger.result()
+
+
 def measure_csv(client, stored):
     query = {"start": stored.index[0].isoformat(), "end": stored.index[YEAR].isoformat()}
     table = frame(client, "/models/auto/control-values", **query)
@@ -127,8 +150,12 @@ def main():
     years = []
     for database, server in each_database():
         key = ok(server.client.post("/keys", json={"name": "load", "role": "read"}))["key"]
-        for call, requests in prepare(server.client, stored, posted).items():
+        calls = prepare(server.client, stored, posted)
+        for call, requests in calls.items():
             rates[database, call] = load(server.address, requests, key)
+        with logging_meanwhile(server.client, stored):
+            busy = load(server.address, next(iter(calls.values())), key)
+        rates[database, "The first, amid five appends a second"] = busy
         years.append((database, *measure_csv(server.client, stored)))
     print_table(
         ["Server", "Call", "Requests a second", "Times MLflow's default", "99th percentile, ms"],
