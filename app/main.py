@@ -52,7 +52,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.settings, app.state.database, app.state.versions = settings, database, LoadedVersions()
-    app.state.large_files = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
+    app.state.large_files, app.state.turn = asyncio.Semaphore(LARGE_FILES_AT_ONCE), asyncio.Lock()
 
     refusal = {"content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}}}
     failures: dict[int | str, dict[str, Any]] = {

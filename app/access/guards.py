@@ -4,17 +4,19 @@ import secrets
 import time
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.access.schemas import Role
 from app.access.service import Caller, find_caller, fingerprint
 from app.core.database import Database
 from app.core.errors import Forbidden, TooMany, Unauthenticated
+from app.core.memo import Memo, Memos
 from app.core.problems import EXPECTED, problem_response
 from app.settings import Settings
 
@@ -26,7 +28,7 @@ class Authenticate:
 
     def __init__(self, app: ASGIApp, database: Database, settings: Settings) -> None:
         self.app = app
-        self.database = database
+        self.database, self.memos = database, Memos(database)
         self.admin = fingerprint(settings.admin_key.get_secret_value()) if settings.admin_key else ""
         self.rate = settings.max_requests_per_second
         # By key: when its requests so far would have ended, had they come at the allowed rate.
@@ -36,7 +38,7 @@ class Authenticate:
         answer = self.app
         if scope["type"] == "http" and scope["path"].startswith("/v1"):
             try:
-                scope["caller"] = await self._identify(Headers(scope=scope).get("authorization"))
+                scope["caller"] = await self._identify(scope)
                 self._count(scope["caller"])
             except EXPECTED as error:
                 answer = problem_response(error)
@@ -49,42 +51,44 @@ class Authenticate:
             raise TooMany(f"This key is over its limit of {self.rate:g} requests a second. Slow down.")
         self._paid_until[caller.key_id] = paid_until
 
-    async def _identify(self, authorization: str | None) -> Caller:
-        scheme, key = get_authorization_scheme_param(authorization)
+    async def _identify(self, scope: Scope) -> Caller:
+        scheme, key = get_authorization_scheme_param(Headers(scope=scope).get("authorization"))
         if scheme.lower() != "bearer" or not key:
             raise Unauthenticated("Send an API key in the header Authorization: Bearer <key>.")
-        if secrets.compare_digest(fingerprint(key), self.admin):
+        sha256, scope["memo"] = fingerprint(key), (memo := await self.memos.current())
+        if secrets.compare_digest(sha256, self.admin):
             return Caller("SPANWATCH_ADMIN_KEY", "admin")
-        if caller := await run_in_threadpool(self._look_up, key):
+        if caller := memo.recall(find_caller, sha256) or await run_in_threadpool(self._look_up, sha256, memo):
             return caller
         raise Unauthenticated("This key is unknown or revoked. `spanwatch keys create` makes a new one.")
 
-    def _look_up(self, key: str) -> Caller | None:
-        with self.database.read() as session:
-            return find_caller(session, key)
+    def _look_up(self, sha256: str, memo: Memo) -> Caller | None:
+        with self.database.read(memo) as session:
+            return find_caller(session, sha256)
 
 
-_bearer = HTTPBearer(auto_error=False, scheme_name="apiKey")
+class _Having(HTTPBearer):
+    """Checks the caller's role. As a bearer scheme, it also marks its route in the API's description."""
 
+    def __init__(self, *roles: Role, unscoped: bool = False) -> None:
+        super().__init__(scheme_name="apiKey")
+        self.roles, self.unscoped = roles, unscoped
 
-def _having(*roles: Role, unscoped: bool = False) -> Any:
-    async def check_role(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Caller:
+    async def __call__(self, request: HTTPConnection) -> Any:
         caller: Caller = request.scope["caller"]
-        if caller.role not in roles:
-            raise Forbidden(f"This key's role is {caller.role}; the call needs {' or '.join(roles)}.")
-        if unscoped and caller.bridges is not None:
+        if caller.role not in self.roles:
+            raise Forbidden(f"This key's role is {caller.role}; the call needs {' or '.join(self.roles)}.")
+        if self.unscoped and caller.bridges is not None:
             raise Forbidden(
                 "This key is scoped to some bridges; the call concerns all, and needs an unscoped key."
             )
         return caller
 
-    return Depends(check_role)
 
-
-Reader = Annotated[Caller, _having("read", "engineer", "admin")]
-Uploader = Annotated[Caller, _having("ingest", "engineer", "admin")]
-Engineer = Annotated[Caller, _having("engineer", "admin")]
-NetworkReader = Annotated[Caller, _having("read", "engineer", "admin", unscoped=True)]
-NetworkUploader = Annotated[Caller, _having("ingest", "engineer", "admin", unscoped=True)]
-NetworkEngineer = Annotated[Caller, _having("engineer", "admin", unscoped=True)]
-Admin = Annotated[Caller, _having("admin")]
+Reader = Annotated[Caller, Depends(_Having("read", "engineer", "admin"))]
+Uploader = Annotated[Caller, Depends(_Having("ingest", "engineer", "admin"))]
+Engineer = Annotated[Caller, Depends(_Having("engineer", "admin"))]
+NetworkReader = Annotated[Caller, Depends(_Having("read", "engineer", "admin", unscoped=True))]
+NetworkUploader = Annotated[Caller, Depends(_Having("ingest", "engineer", "admin", unscoped=True))]
+NetworkEngineer = Annotated[Caller, Depends(_Having("engineer", "admin", unscoped=True))]
+Admin = Annotated[Caller, Depends(_Having("admin"))]

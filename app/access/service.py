@@ -11,6 +11,7 @@ from app.access.schemas import KeyIn, KeyOut, NewKey
 from app.access.tables import ApiKey
 from app.core.database import now
 from app.core.errors import NotFound
+from app.core.memo import memoised
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ _FIND_KEY = select(ApiKey.name, ApiKey.role, ApiKey.bridges, ApiKey.id).where(
 )
 
 
-def find_caller(session: Session, key: str) -> Caller | None:
-    row = session.connection().execute(_FIND_KEY, {"sha256": fingerprint(key)}).first()
+@memoised
+def find_caller(session: Session, sha256: str) -> Caller | None:
+    row = session.connection().execute(_FIND_KEY, {"sha256": sha256}).first()
     return Caller(*row) if row else None

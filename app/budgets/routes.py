@@ -12,12 +12,13 @@ from app.core.answers import MEDIA_TYPES, TableAnswer, table_responses
 from app.core.http import Db, Name, PathName, PathNumber
 from app.core.paging import Page, Paging
 from app.costs.schemas import Year
-from app.formats.export import export_workbook
+from app.formats.export import columns_of
+from app.formats.workbook_export import export_workbook
 from app.jobs.routes import ROOM_FOR_A_JOB
 from app.jobs.schemas import JobOut
 from app.jobs.service import enqueue
 from app.registry.loading import Versions
-from app.registry.prediction_routes import VersionNumber
+from app.registry.schemas import VersionNumber
 from app.registry.service import get_model
 
 router = APIRouter(tags=["budgets"])
@@ -74,7 +75,9 @@ def get_forecast_table(
 ) -> Response:
     """`years` for the network, `works` for each bridge's next, or `costs` by bridge and year."""
     with db.read() as session:
-        return answer.respond(forecasts.table(forecasts.get_forecast(session, forecast_id), part, scenario))
+        return answer.respond(
+            columns_of(forecasts.table(forecasts.get_forecast(session, forecast_id), part, scenario))
+        )
 
 
 @router.post("/budget-forecasts/{forecast_id}/adopt")

@@ -3,13 +3,14 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as parquet
-from sqlalchemy import select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from app.bridges.tables import Bridge
 from app.budgets.schemas import ForecastOut, PlannedWorkOut
 from app.budgets.tables import Forecast, PlannedWork
 from app.core import changes
+from app.core.bulk import upsert
 from app.core.errors import Invalid, NotFound
 
 _PLANNED_FROM = 0.5
@@ -46,29 +47,27 @@ def table(forecast: Forecast, part: str, scenario: str | None = None) -> pa.Tabl
 
 def adopt(session: Session, forecast: Forecast, scenario: str) -> int:
     """Replace the plan with the scenario's works that are likelier than not. The feed tells what changed."""
-    session.execute(
-        select(Forecast.id).order_by(Forecast.id).limit(1).with_for_update()
-    )  # One adoption at a time.
-    existing = set(session.scalars(select(Bridge.id)))
+    # One adoption at a time.
+    session.execute(select(Forecast.id).order_by(Forecast.id).limit(1).with_for_update())
+    connection, fields = session.connection(), list(PlannedWorkOut.model_fields)
+    existing = set(connection.scalars(select(Bridge.id)))
     origin = {"forecast": forecast.id, "currency": forecast.summary["currency"]}
-    works = table(forecast, "works", scenario).to_pylist()
+    works = (work | origin for work in table(forecast, "works", scenario).to_pylist())
     plan = {
-        w["bridge"]: PlannedWorkOut.model_validate(w | origin)
-        for w in works
-        if w["probability"] >= _PLANNED_FROM and w["bridge"] in existing
+        work["bridge"]: {name: work[name] for name in fields}
+        for work in works
+        if work["probability"] >= _PLANNED_FROM and work["bridge"] in existing
     }
     # Another owner's bridges keep the plan from their own forecast.
-    earlier = {row.bridge: row for row in session.scalars(select(PlannedWork))}
-    for bridge in forecast.bridges:
-        if bridge in earlier and bridge not in plan:
-            session.delete(earlier[bridge])
-            changes.record(session, "planned_work.removed", bridge)
-    for bridge, work in plan.items():
-        if bridge not in earlier:
-            session.add(PlannedWork(**work.model_dump()))
-        elif PlannedWorkOut.model_validate(earlier[bridge]) != work:
-            session.merge(PlannedWork(**work.model_dump()))
-        else:
-            continue
-        changes.record(session, "planned_work.set", bridge, **work.model_dump(exclude={"bridge"}))
+    earlier = {row.bridge: dict(row._mapping) for row in connection.execute(select(PlannedWork))}
+    dropped = [bridge for bridge in forecast.bridges if bridge in earlier and bridge not in plan]
+    changed = [work for bridge, work in plan.items() if earlier.get(bridge) != work]
+    if dropped:
+        removal = delete(PlannedWork).where(PlannedWork.bridge == bindparam("dropped"))
+        connection.execute(removal, [{"dropped": bridge} for bridge in dropped])
+    upsert(session, PlannedWork, changed)
+    for bridge in dropped:
+        changes.record(session, "planned_work.removed", bridge)
+    for work in changed:
+        changes.record(session, "planned_work.set", **work)
     return len(plan)

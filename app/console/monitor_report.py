@@ -10,10 +10,9 @@ from app.analysis.trailing import trailing_mean
 from app.bridges.tables import Bridge
 from app.console.page import Section, Table, chart, scatter, series, shown
 from app.core.database import Json
-from app.core.times import SECOND, TimeRange, parse_duration
+from app.core.times import SECOND, parse_duration
+from app.formats.instants import parse_instant
 from app.readings.queries import window_means
-from app.readings.store import Stored
-from app.registry.monitors import valid_ranges
 from app.registry.schemas import MonitorVersion
 from app.registry.service import version_files
 
@@ -195,13 +194,8 @@ def _frequency_charts(
         )
     ]
 
-    stored = Stored.of(
-        session,
-        version.bridge,
-        [name],
-        *TimeRange(version.request["start"], version.request["end"]).resolve(None),
-    )
-    history = window_means(stored, valid_ranges(session, version.bridge, [name]), step)[name]
+    start, end = (parse_instant(version.request[edge], None, edge) for edge in ("start", "end"))
+    (history,) = window_means(session, version.bridge, (name,), start, end, step)
     if np.sum(~np.isnan(history)) >= 16:
         periods, power = power_by_period(history, step / HOUR)
         some, cycles = (

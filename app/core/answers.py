@@ -1,15 +1,14 @@
 """A table as JSON, CSV or Parquet, whichever the caller asks for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import pyarrow as pa
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel
 
 from app.core.errors import Invalid
-from app.core.http import AppSettings
-from app.formats.export import TableFormat, export_table
+from app.formats.export import Column, TableFormat, export_table
 
 MEDIA_TYPES: dict[TableFormat, str] = {
     "json": "application/json",
@@ -31,25 +30,27 @@ class TableWriter:
                 "`start` and `end`, for fewer channels, or for readings averaged with `every`."
             )
 
-    def respond(self, table: pa.Table, **about: Any) -> Response:
-        self.check_size(table.num_rows, table.num_columns)
+    def respond(self, columns: Mapping[str, Column], **about: Any) -> Response:
+        self.check_size(max(map(len, columns.values()), default=0), len(columns))
         headers = {"Vary": "Accept"}
         if self.format != "json":
             headers["Content-Disposition"] = f'attachment; filename="spanwatch.{self.format}"'
         if "version" in about:
             headers["Spanwatch-Version"] = str(about["version"])
-        return Response(export_table(table, self.format, about), 200, headers, MEDIA_TYPES[self.format])
+        return Response(export_table(columns, self.format, about), 200, headers, MEDIA_TYPES[self.format])
 
 
 async def _table_writer(
     request: Request,
-    settings: AppSettings,
     format: Annotated[TableFormat | None, Query(description="Default: by `Accept`, else JSON")] = None,
 ) -> TableWriter:
     accepted = request.headers.get("accept", "")
     accepted = accepted.replace(MEDIA_TYPES["xlsx"], "xlsx")
     offered = [name for name in MEDIA_TYPES if name in accepted]
-    return TableWriter(format or min(offered, key=accepted.index, default="json"), settings.max_answer_cells)
+    return TableWriter(
+        format or min(offered, key=accepted.index, default="json"),
+        request.app.state.settings.max_answer_cells,
+    )
 
 
 TableAnswer = Annotated[TableWriter, Depends(_table_writer)]

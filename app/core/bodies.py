@@ -62,6 +62,7 @@ class LimitBodies:
 @dataclass(frozen=True)
 class ReceivedFile:
     content: IO[bytes]
+    size: int
     sha256: str
     name: str | None = None
 
@@ -79,7 +80,7 @@ async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
                 raise Invalid("Send the file as the only form field, named `file`. Options go in the query.")
             digest = await run_in_threadpool(hashlib.file_digest, part.file, "sha256")  # type: ignore[arg-type]
             async with _turn(request, part.size or 0):
-                yield ReceivedFile(part.file, digest.hexdigest(), part.filename)
+                yield ReceivedFile(part.file, part.size or 0, digest.hexdigest(), part.filename)
         return
     with SpooledTemporaryFile(max_size=2**20) as spool:
         digest = hashlib.sha256()
@@ -87,7 +88,7 @@ async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
             digest.update(chunk)
             spool.write(chunk)
         async with _turn(request, spool.tell()):
-            yield ReceivedFile(spool, digest.hexdigest())
+            yield ReceivedFile(spool, spool.tell(), digest.hexdigest())
 
 
 File = Annotated[ReceivedFile, Depends(_receive_file, scope="function")]

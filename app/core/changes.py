@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import event, update
+from sqlalchemy import event, insert, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from app.core.database import Base, Json, now
@@ -27,7 +27,7 @@ class Counter(Base):
 
 def record(session: Session, type: str, bridge: str | None, **data: object) -> None:
     """Log a change if, and when, this transaction commits."""
-    session.info.setdefault("changes", []).append(Change(type=type, bridge=bridge, at=now(), data=data))
+    session.info.setdefault("changes", []).append({"type": type, "bridge": bridge, "at": now(), "data": data})
 
 
 @event.listens_for(Session, "before_commit")
@@ -38,6 +38,5 @@ def _number_changes(session: Session) -> None:
         session.flush()
         advance = update(Counter).where(Counter.name == "changes").values(value=Counter.value + len(pending))
         last = session.execute(advance.returning(Counter.value)).scalar_one()
-        for position, change in enumerate(pending, start=last - len(pending) + 1):
-            change.position = position
-        session.add_all(pending)
+        numbered = enumerate(pending, start=last - len(pending) + 1)
+        session.connection().execute(insert(Change), [change | {"position": n} for n, change in numbered])

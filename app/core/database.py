@@ -68,9 +68,13 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def is_sqlite(session: Session) -> bool:
+    return session.get_bind().dialect.name == "sqlite"
+
+
 def insert(session: Session, table: type[Base]) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes ON CONFLICT clauses."""
-    return (sqlite if session.get_bind().dialect.name == "sqlite" else postgresql).insert(table)
+    return (sqlite if is_sqlite(session) else postgresql).insert(table)
 
 
 class Database:
@@ -87,9 +91,9 @@ class Database:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
-        """One snapshot of the database."""
-        with Session(self._reader) as session:
+    def read(self, memo: object = None) -> Iterator[Session]:
+        """One snapshot of the database. With a memo, `memoised` reads are answered from that."""
+        with Session(self._reader, info={"memo": memo}) as session:
             yield session
 
     @contextmanager

@@ -1,17 +1,17 @@
 """What all imports of rows share: every bad row named by its line, and all of a file stored or none."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import Select, func
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy import func
+from sqlalchemy.orm import Session
 
 from app.bridges.tables import Bridge
 from app.core.bodies import ReceivedFile
-from app.core.database import Base, Json, insert
+from app.core.database import Json, insert
 from app.core.errors import Invalid
 from app.core.problems import explain
 from app.costs.schemas import BadRow, Imported, ImportOptions
@@ -97,36 +97,6 @@ class Import:
 def importing(file: ReceivedFile, options: ImportOptions) -> Iterator[Import]:
     with open_content(file.content, options) as content:
         yield Import(content.table(options), options)
-
-
-def where_in(
-    session: Session,
-    query: Select[*tuple[Any, ...]],
-    column: InstrumentedAttribute[Any],
-    values: Iterable[Any],
-) -> list[Any]:
-    """The query's rows for any number of values; databases limit how many one statement takes."""
-    wanted = list(values)
-    parts = (wanted[first : first + 20_000] for first in range(0, len(wanted), 20_000))
-    return [row for part in parts for row in session.connection().execute(query.where(column.in_(part)))]
-
-
-def upsert(session: Session, table: type[Base], rows: Sequence[Json], keep_known: bool = False) -> None:
-    """With `keep_known`, a null leaves the stored value alone."""
-    if not rows:
-        return
-    statement, columns = insert(session, table), table.metadata.tables[table.__tablename__].columns
-    keys = [column.name for column in columns if column.primary_key]
-    changes = {
-        name: func.coalesce(statement.excluded[name], columns[name])
-        if keep_known
-        else statement.excluded[name]
-        for name in rows[0]
-        if name not in keys
-    }
-    # One order for all writers, so that two imports can't deadlock.
-    ordered = sorted(rows, key=lambda row: [row[key] for key in keys])
-    session.connection().execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), ordered)
 
 
 def complete_bridges(session: Session, facts: dict[str, Json]) -> None:

@@ -6,9 +6,10 @@ from sqlalchemy.orm import Session
 from app.bridges.schemas import BridgeFacts
 from app.bridges.tables import Bridge
 from app.core.bodies import ReceivedFile
+from app.core.bulk import among, rows_among, upsert
 from app.core.database import Database
 from app.costs import nbi
-from app.costs.imports import complete_bridges, importing, upsert, where_in
+from app.costs.imports import complete_bridges, importing
 from app.costs.schemas import Imported, ImportOptions, InspectionIn, InventoryRow
 from app.costs.tables import Inspection
 from app.formats.records import field_name
@@ -40,7 +41,9 @@ def import_inventory(database: Database, file: ReceivedFile, options: ImportOpti
     bridges = job.distinct(lines, lambda row: row.bridge, "bridge")
     job.check()
     with database.write(commit=not options.dry_run) as session:
-        in_service = dict(where_in(session, select(Bridge.id, Bridge.in_service), Bridge.id, bridges))
+        in_service = dict(
+            rows_among(session, select(Bridge.id, Bridge.in_service).where(among(Bridge.id)), bridges)
+        )
         rows = [
             row.model_dump(include=set(BridgeFacts.model_fields))
             | {"id": bridge}
@@ -68,7 +71,9 @@ def import_inspections(database: Database, file: ReceivedFile, options: ImportOp
             for name in ("year_built", "deck_area_m2", "highway_grade")
         }
     with database.write(commit=not options.dry_run) as session:
-        stored = where_in(session, select(Inspection.bridge, Inspection.year), Inspection.bridge, facts)
+        stored = rows_among(
+            session, select(Inspection.bridge, Inspection.year).where(among(Inspection.bridge)), facts
+        )
         complete_bridges(session, facts)
         _store_inspections(session, list(inspections.values()))
         return job.outcome(len(inspections), len(inspections.keys() & map(tuple, stored)))

@@ -10,11 +10,13 @@ from sqlalchemy.orm import Session
 
 from app.bridges.tables import Bridge
 from app.core.bodies import ReceivedFile
+from app.core.bulk import among, rows_among, upsert
 from app.core.database import Database, Json
 from app.core.errors import Invalid, NotFound
-from app.costs.imports import complete_bridges, importing, upsert, where_in
+from app.costs.imports import complete_bridges, importing
 from app.costs.schemas import Imported, ImportOptions, Record, Work
 from app.costs.tables import CostRecord
+from app.formats.export import Column
 
 BRIDGE_FACTS = (
     "deck_area_m2",
@@ -25,14 +27,14 @@ BRIDGE_FACTS = (
     "location",
     "highway_grade",
 )
+_FACTS = select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS)).where(among(Bridge.id))
 _NO_AREA = "deck_area_m2 is missing, and isn't known from its bridge."
 
 
 def bridge_facts(session: Session, bridges: set[str | None]) -> dict[str | None, Json]:
-    query = select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS))
     return {
         row[0]: dict(zip(BRIDGE_FACTS, row[1:], strict=True))
-        for row in where_in(session, query, Bridge.id, bridges - {None})
+        for row in rows_among(session, _FACTS, bridges - {None})
     }
 
 
@@ -44,8 +46,10 @@ def _row(record: Record, facts: dict[str | None, Json]) -> Json:
 
 def _store(session: Session, rows: list[Json]) -> int:
     """Returns how many were known."""
-    known = where_in(
-        session, select(CostRecord.record_id), CostRecord.record_id, (row["record_id"] for row in rows)
+    known = rows_among(
+        session,
+        select(CostRecord.record_id).where(among(CostRecord.record_id)),
+        (row["record_id"] for row in rows),
     )
     by_age = sorted(rows, key=lambda row: row["year"])
     complete_bridges(
@@ -118,7 +122,7 @@ def describe(record: CostRecord) -> Record:
     )
 
 
-def as_table(records: list[CostRecord]) -> pa.Table:
+def as_table(records: list[CostRecord]) -> dict[str, Column]:
     """In the columns that an import takes."""
     columns = {name: [getattr(record, name) for record in records] for name in Record.model_fields}
     columns["cost"] = [Decimal(cost) for cost in columns["cost"]]
@@ -126,4 +130,4 @@ def as_table(records: list[CostRecord]) -> pa.Table:
         cells = [record.further.get(name) for record in records]
         is_mixed = len({type(cell) for cell in cells if cell is not None}) > 1
         columns[name] = [None if cell is None else str(cell) for cell in cells] if is_mixed else cells
-    return pa.table(columns)
+    return {name: pa.array(cells) for name, cells in columns.items()}

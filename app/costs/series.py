@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.analysis.cost.economy import Rates
 from app.core.bodies import ReceivedFile
 from app.core.errors import Invalid, NotFound
+from app.core.memo import get_row
 from app.core.problems import explain
 from app.costs.schemas import SeriesIn, SeriesUnit
 from app.costs.tables import EconomicSeries
@@ -79,6 +80,6 @@ def get_series(session: Session, name: str) -> EconomicSeries:
 
 def yearly_rates(session: Session, name: str | None) -> dict[int, float]:
     """Per cent by year; empty if there is no such series."""
-    series = session.get(EconomicSeries, name) if name else None
+    series = get_row(session, EconomicSeries, name) if name else None
     values = {int(year): value for year, value in series.values.items()} if series else {}
     return dict(Rates.of_index(values).known) if series and series.unit == "index" else values

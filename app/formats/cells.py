@@ -23,6 +23,7 @@ DATE = (
 
 _DATE, _CLOCK = re.compile(DATE), re.compile(rf"(?=.*:){CLOCK}")
 _COMPACT = re.compile(r"(19|20)\d{6}[t _-]\d{4,6}z?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+(e0)?)?")
 _NUMBER = re.compile(r"[(+-]?\s?(\d([\d.,' ]*\d)?[.,]?|[.,]\d+)(e[+-]?\d+)?[)-]?")
 
 
@@ -37,6 +38,8 @@ def month_number(word: str) -> int:
 
 
 def kind_of(cell: str) -> Kind:
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return "number"
     text = plain(cell)
     if text in MISSING:
         return "empty"

@@ -34,12 +34,12 @@ class Stamps:
     @classmethod
     def checked(cls, values: IntArray, is_valid: BoolArray, is_utc: BoolArray | bool) -> Self:
         in_range = (values >= FIRST_INSTANT) & (values < LAST_INSTANT)
-        return cls(values, is_valid & in_range, np.broadcast_to(is_utc, values.shape))
+        return cls(values, is_valid & in_range, np.full(values.shape, is_utc))
 
 
 def from_timestamps(column: pa.Array) -> Stamps:
     scale = EPOCH_UNITS[f"epoch_{column.type.unit}"]
-    counts = column.cast(pa.int64()).fill_null(np.iinfo(np.int64).min).to_numpy()
+    counts = column.to_numpy(zero_copy_only=False).view(np.int64)  # A null becomes the lowest of all.
     is_valid = (counts >= FIRST_INSTANT // scale) & (counts <= LAST_INSTANT // scale)
     return Stamps.checked(np.where(is_valid, counts, 0) * scale, is_valid, column.type.tz is not None)
 

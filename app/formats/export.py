@@ -1,9 +1,10 @@
-"""A table as the bytes of a JSON, CSV or Parquet file."""
+"""A table as the bytes of a JSON, CSV, Parquet or Excel file."""
 
 import csv
 import io
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import orjson
@@ -12,31 +13,45 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 
-from app.arrays import FloatArray, IntArray
-from app.formats import limits
+from app.arrays import IntArray
+from app.formats.workbook_export import export_workbook
 
 TableFormat = Literal["json", "csv", "parquet", "xlsx"]
+_JSON_OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 _FORMULA = r"^([=+\-@\t\r])"
 
 
-def time_column(nanoseconds: IntArray) -> pa.Array:
-    return pa.array(nanoseconds, pa.timestamp("ns", "UTC"))
+@dataclass(frozen=True)
+class Labels:
+    """A column of few distinct texts, as positions among them. -1 is null."""
+
+    codes: np.ndarray
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
 
-def number_column(values: FloatArray) -> pa.Array:
-    missing = np.isnan(values)
-    return pa.array(values, mask=missing if missing.any() else None)
+# In a NumPy array, NaN is null and times are in UTC.
+Column: TypeAlias = np.ndarray | Labels | pa.Array | pa.ChunkedArray
 
 
-def export_table(table: pa.Table, format: TableFormat, about: dict[str, Any]) -> bytes | memoryview:
+def time_column(nanoseconds: IntArray) -> np.ndarray:
+    return nanoseconds.view("datetime64[ns]")
+
+
+def columns_of(table: pa.Table) -> dict[str, Column]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def export_table(
+    columns: Mapping[str, Column], format: TableFormat, about: dict[str, Any]
+) -> bytes | memoryview:
     """`about` goes beside the columns in JSON, and into a Parquet file's metadata."""
     if format == "json":
-        columns = {
-            name: _json_cells(column) for name, column in zip(table.column_names, table.columns, strict=True)
-        }
-        return orjson.dumps(
-            {"columns": columns} | about, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
-        )
+        cells = {name: _json_cells(column) for name, column in columns.items()}
+        return orjson.dumps({"columns": cells} | about, option=_JSON_OPTIONS)
+    table = pa.table({name: _as_arrow(column) for name, column in columns.items()})
     if format == "xlsx":
         return export_workbook({"table": table})
     sink = pa.BufferOutputStream()
@@ -51,40 +66,9 @@ def export_table(table: pa.Table, format: TableFormat, about: dict[str, Any]) ->
             as_plain_text(pa.array(table.column_names)).to_pylist()
         )
         sink.write(header.getvalue().encode())
-        cells = pa.table([_csv_cells(column) for column in table.columns], table.column_names)
-        arrow_csv.write_csv(cells, sink, arrow_csv.WriteOptions(include_header=False, batch_size=16_384))
+        as_cells = pa.table([_csv_cells(column) for column in table.columns], table.column_names)
+        arrow_csv.write_csv(as_cells, sink, arrow_csv.WriteOptions(include_header=False, batch_size=16_384))
     return memoryview(sink.getvalue()).cast("B")
-
-
-def export_workbook(sheets: Mapping[str, pa.Table]) -> bytes:
-    import xlsxwriter
-
-    saved = io.BytesIO()
-    # Text stays text: nothing becomes a formula or a link.
-    options = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "constant_memory": True,
-        "remove_timezone": True,
-    }
-    with xlsxwriter.Workbook(saved, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as workbook:
-        for name, table in sheets.items():
-            limits.enforce(table.num_rows, limits.SHEET_ROWS, "rows in a sheet", "Ask for CSV.")
-            limits.enforce(
-                table.num_rows * table.num_columns, limits.WORKBOOK_CELLS, "cells in a sheet", "Ask for CSV."
-            )
-            sheet = workbook.add_worksheet(name)
-            # Even with those options, the general writer takes {=…} for a formula.
-            sheet.add_write_handler(
-                str, lambda own, row, column, text, *_: own.write_string(row, column, text)
-            )
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, table.num_columns, 19)
-            for number, row in enumerate(
-                [table.column_names, *zip(*(column.to_pylist() for column in table.columns), strict=True)]
-            ):
-                sheet.write_row(number, 0, row)
-    return saved.getvalue()
 
 
 def as_plain_text(column: pa.Array) -> pa.Array:
@@ -103,14 +87,27 @@ def _iso_times(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(pc.binary_replace_slice(spaced, 10, 11, "T"), "Z", "")
 
 
-def _json_cells(column: pa.ChunkedArray) -> Any:
-    if pa.types.is_floating(column.type):
-        return column.to_numpy()  # orjson writes NaN as null.
-    if pa.types.is_timestamp(column.type):
-        column = _iso_times(column)
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(pa.string())
-    return column.to_pylist() if column.null_count else column.to_numpy().tolist()
+def _as_arrow(column: Column) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column, Labels):
+        return pa.DictionaryArray.from_arrays(column.codes, pa.array(column.names), mask=column.codes < 0)
+    if not isinstance(column, np.ndarray):
+        return column
+    if column.dtype.kind == "M":
+        return pa.array(column.view(np.int64), pa.timestamp("ns", "UTC"))
+    missing = np.isnan(column)
+    return pa.array(column, mask=missing if missing.any() else None)
+
+
+def _json_cells(column: Column) -> Any:
+    if isinstance(column, Labels):
+        return np.array([*column.names, None], np.object_)[column.codes].tolist()
+    # orjson writes NaN as null, but would round times to microseconds.
+    if isinstance(column, np.ndarray) and (
+        column.dtype.kind != "M" or not (column.view(np.int64) % 10**9).any()
+    ):
+        return np.ascontiguousarray(column)
+    column = _as_arrow(column)
+    return (_iso_times(column) if pa.types.is_timestamp(column.type) else column).to_pylist()
 
 
 def _csv_cells(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -20,8 +20,9 @@ from app.formats.containers import open_content
 from app.formats.errors import quoted
 from app.formats.instants import tidy_zone
 from app.formats.long_layout import find_long_layout
-from app.formats.numbers import NumberReader, find_sentinels
+from app.formats.numbers import NumberReader
 from app.formats.options import ReadOptions, Skipped
+from app.formats.sentinels import find_sentinels
 from app.formats.series import Series, WallClock
 from app.formats.suffixes import move_units_out_of_cells
 from app.formats.table import Batch, Table, as_text
@@ -121,7 +122,7 @@ class TableReadings:
             for i, column in values.items():
                 name = sensor if sensor and i in self._is_value else f"{sensor} {table.names[i]}".strip()
                 if name not in self.units:
-                    self.units[name] = unit or table.units.get(i) or _unit_in_name(table.names[i])
+                    self.units[name] = unit or table.units.get(i) or unit_in_name(table.names[i])
                 channels[name] = self._without_sentinels(name, column[rows], batch.lines[rows])
             limits.enforce(len(self.units), limits.COLUMNS, "channels")
             series = Series(times[rows], channels)
@@ -210,7 +211,7 @@ def _is_another_header(stamp: str, kinds: list[Kind]) -> bool:
     return "text" in kinds and "number" not in kinds and bool(TIME_NAME.fullmatch(plain(stamp)))
 
 
-def _unit_in_name(name: str) -> str | None:
+def unit_in_name(name: str) -> str | None:
     for found in re.finditer(r"\[([^\]]+)\]|, ([^(]+?)(?= \(|$)|\(([^)]+)\)", name):
         unit = found[found.lastindex or 0].strip()
         if unit != "-" and (UNIT.fullmatch(plain(unit)) or (found[1] and not unit.isdigit())):

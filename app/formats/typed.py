@@ -78,7 +78,7 @@ def _parse_json(text: str) -> Any:
 
 
 def table_from_json(document: Any) -> Table:
-    columns = _json_columns(document)
+    columns = json_columns(document)
     lengths = {len(cells) for cells in columns.values()}
     if len(lengths) > 1:
         counts = ", ".join(f"{quoted(name)} has {len(cells)}" for name, cells in list(columns.items())[:10])
@@ -95,7 +95,7 @@ def table_from_json(document: Any) -> Table:
     return Table(list(columns), sample, lambda _hints: iter([batch]), ReadAs(format="json"), row_word="Row")
 
 
-def _json_columns(document: Any) -> dict[str, list[Any]]:
+def json_columns(document: Any) -> dict[str, list[Any]]:
     if isinstance(document, dict):
         if isinstance(document.get("columns"), dict):
             document = document["columns"]

@@ -4,8 +4,10 @@ import re
 import zipfile
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from app.formats import limits
@@ -60,10 +62,11 @@ def read_workbook(file: IO[bytes], settings: FileSettings) -> Table:
     first = layout.first_data_row
     width = max(len(layout.names), *map(len, rows))
 
-    def batches(_hints: Hints) -> Iterator[Batch]:
-        remaining, line = islice(_rows(sheet), first, None), first + 1
+    def batches(hints: Hints) -> Iterator[Batch]:
+        remaining, line = islice(sheet.iter_rows(), first, None), first + 1
         while some := list(islice(remaining, 2**18 // width + 1)):
-            yield Batch.of_text(some, range(line, line + len(some)), width)
+            columns = [_column(cells, i in hints.numeric) for i, cells in enumerate(zip(*some, strict=True))]
+            yield Batch(columns, np.arange(line, line + len(some)))
             line += len(some)
 
     names = layout.names + [""] * (width - len(layout.names))
@@ -72,6 +75,12 @@ def read_workbook(file: IO[bytes], settings: FileSettings) -> Table:
     for name in others:
         table.skip("sheet", "not the sheet that was read", name)
     return table
+
+
+def _column(cells: tuple[Any, ...], may_be_numbers: bool) -> pa.Array:
+    if may_be_numbers and {type(cell) for cell in cells if cell != ""} <= {float, int}:
+        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+    return pa.array(map(as_text, cells), pa.string())
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:

@@ -94,10 +94,10 @@ def list_portfolio(
     which = caller.scope(Bridge.id) & (Bridge.owner == owner) if owner else caller.scope(Bridge.id)
     if search:
         which &= Bridge.id.icontains(search, autoescape=True) | Bridge.name.icontains(search, autoescape=True)
+    start, end = int(cursor), int(cursor) + limit
     with db.read() as session:
-        ranked = sorted(status.summaries(session, which), key=status.by_need)
-    end = int(cursor) + limit
-    return Page(items=ranked[int(cursor) : end], next=str(end) if end < len(ranked) else None)
+        ranked = status.ranked(session, which, start, end + 1)
+    return Page(items=ranked[:limit], next=str(end) if len(ranked) > limit else None)
 
 
 @router.put("/models/{model}/schedule")

@@ -20,7 +20,7 @@ from app.readings.tables import Channel
 from app.readings.windows import SUMMARY_STEP
 from app.registry.loading import LoadedVersions
 from app.registry.monitors import MOST_ROWS
-from app.registry.predictions import read_grid
+from app.registry.questions import read_grid
 from app.registry.tables import Model
 
 DEFAULT_STALE_AFTER = DAY

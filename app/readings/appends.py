@@ -17,7 +17,7 @@ def append(session: Session, bridge_id: str, posted: Posted) -> Written:
     cutter = BlockCutter()
     blocks = list(cutter.cut(posted.series))
     own = Stored.of_rows(session, blocks)
-    written = summarise(own, posted.readings, cutter, posted.options)
+    written = summarise(own, posted, cutter)
     start, end = own.extent()
 
     bridge = lock_bridge(session, bridge_id)

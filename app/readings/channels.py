@@ -6,10 +6,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
+from app.arrays import FloatArray
 from app.core.errors import Invalid
+from app.core.memo import memoised
 from app.core.times import DAY, to_datetime
 from app.readings import store
 from app.readings.schemas import ChannelOut, ChannelPatch
@@ -49,11 +51,16 @@ def unknown_channel(name: str, known: list[str], field: str) -> Invalid:
     )
 
 
-def stated_ranges(session: Session, bridge: str) -> dict[str, Any]:
-    query = select(Channel.name, Channel.valid_range).where(
-        Channel.bridge == bridge, Channel.valid_range.is_not(None)
-    )
-    return {name: limits for name, limits in session.connection().execute(query)}  # noqa: C416
+_STATED_RANGES = select(Channel.name, Channel.valid_range).where(
+    Channel.bridge == bindparam("bridge"), Channel.valid_range.is_not(None)
+)
+
+
+@memoised
+def valid_ranges(session: Session, bridge: str, names: tuple[str, ...]) -> FloatArray:
+    """Shape (channels, 2): the lowest and the highest valid value."""
+    stated = dict(session.connection().execute(_STATED_RANGES, {"bridge": bridge}).all())
+    return np.array([valid_range(stated.get(name)) for name in names], float).reshape(-1, 2)
 
 
 def valid_range(limits: Mapping[str, Any] | None) -> tuple[float, float]:

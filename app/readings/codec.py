@@ -36,12 +36,18 @@ def encode(block: Decoded) -> bytes:
     return b"".join((_BLOCK.pack(_VERSION, coding, len(integers)), *packed))
 
 
-def decode(data: bytes) -> Decoded:
+def count(data: bytes) -> int:
+    return int(_BLOCK.unpack_from(data)[2])
+
+
+def decode(data: bytes, with_origins: bool = True) -> Decoded:
+    """Origins are a merged block's revisions and datasets."""
     version, coding, count = _BLOCK.unpack_from(data)
     if version != _VERSION:
         raise ValueError(f"This block has format {version}; it was written by a newer Spanwatch.")
-    streams, offset = [], _BLOCK.size
-    while offset < len(data):
+    streams: list[IntArray] = []
+    offset = _BLOCK.size
+    while offset < len(data) and (with_origins or len(streams) < 2):
         stream, offset = _unpack(data, offset, count)
         streams.append(stream)
     times, integers, *origins = streams
@@ -90,10 +96,18 @@ def _pack(integers: IntArray) -> bytes:
 def _unpack(data: bytes, offset: int, count: int) -> tuple[IntArray, int]:
     first, smallest, width, length = _STREAM.unpack_from(data, offset)
     offset += _STREAM.size
-    integers = np.full(count, smallest, np.int64)
+    if count == 1:
+        return np.array([first]), offset
+    integers = np.empty(count, np.int64)
     integers[0] = first
     if width:
         unpacked = _ZSTD.decompress(memoryview(data)[offset : offset + length], (count - 1) * width)
-        for place, plane in enumerate(np.frombuffer(unpacked, np.uint8).reshape(width, -1)):
-            integers[1:] += plane.astype(np.int64) << 8 * place if place else plane
-    return np.cumsum(integers, out=integers), offset + length
+        lowest, *higher = np.frombuffer(unpacked, np.uint8).reshape(width, -1)
+        steps = lowest.astype(f"u{width}")
+        for place, plane in enumerate(higher, start=1):
+            steps |= plane.astype(steps.dtype) << 8 * place
+        integers[1:] = steps
+        integers[1:] += smallest
+    else:
+        integers[1:] = smallest
+    return integers.cumsum(out=integers), offset + length

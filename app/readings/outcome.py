@@ -3,14 +3,17 @@
 import numpy as np
 
 from app.formats.errors import UnreadableFile, quoted
-from app.formats.options import ReadOptions, Skipped
+from app.formats.options import Skipped
 from app.formats.readings import Readings
+from app.readings.posted import Posted
 from app.readings.schemas import ChannelCount, Written
 from app.readings.store import Stored
 from app.readings.writer import BlockCutter
 
 
-def summarise(own: Stored, readings: Readings, cutter: BlockCutter, options: ReadOptions) -> Written:
+def summarise(
+    own: Stored, readings: Readings | Posted, cutter: BlockCutter, may_repeat: bool = False
+) -> Written:
     if not cutter.offered:
         left_out = "; ".join(f"{s.name or s.what}: {s.reason}" for s in readings.skipped[:5])
         raise UnreadableFile(
@@ -22,7 +25,7 @@ def summarise(own: Stored, readings: Readings, cutter: BlockCutter, options: Rea
     for name, unit in readings.units.items():
         count, overruled = own.count(name)
         overruled += cutter.overruled[name]
-        if overruled >= max(5, 0.4 * cutter.offered[name]) and not options.repeated_times:
+        if overruled >= max(5, 0.4 * cutter.offered[name]) and not may_repeat:
             raise UnreadableFile(
                 f"{overruled:,} of the {cutter.offered[name]:,} values of {quoted(name)} share their time "
                 "with another value. If a column tells sensors apart, name it in `channel_column`. If the "

@@ -1,20 +1,21 @@
 """Stored readings as tables, and as the evenly spaced means that models take."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
+from sqlalchemy.orm import Session
 
 from app.arrays import FloatArray
-from app.formats.export import number_column, time_column
+from app.formats.export import Column, time_column
 from app.readings import windows
+from app.readings.channels import valid_ranges
 from app.readings.store import Piece, Stored
 from app.readings.windows import Stat
 
 CheckSize = Callable[[int, int], None]
 
 
-def raw_table(stored: Stored, channels: list[str], check_size: CheckSize) -> pa.Table:
+def raw_table(stored: Stored, channels: list[str], check_size: CheckSize) -> dict[str, Column]:
     """A row for each instant at which any of the channels has a value."""
     check_size(max((stored.least_count(name) for name in channels), default=0), len(channels) + 1)
     times = np.empty(0, np.int64)
@@ -31,19 +32,19 @@ def raw_table(stored: Stored, channels: list[str], check_size: CheckSize) -> pa.
             times = np.union1d(times, own.times) if len(times) else own.times
         check_size(len(times), len(channels) + 1)
         pieces[name] = own
-    columns = {"time": time_column(times)}
+    columns: dict[str, Column] = {"time": time_column(times)}
     for name, (own_times, values, _) in pieces.items():
         if len(own_times) < len(times):
             spread = np.full(len(times), np.nan)
             spread[times.searchsorted(own_times)] = values
             values = spread
-        columns[name] = number_column(values)
-    return pa.table(columns)
+        columns[name] = values
+    return columns
 
 
 def windowed_table(
     stored: Stored, channels: list[str], step: int, stat: Stat, check_size: CheckSize
-) -> pa.Table:
+) -> dict[str, Column]:
     """A row for each window from the first that has a value to the last."""
     first, end = stored.extent()
     check_size((min(end, stored.end) - max(first, stored.start)) // step, len(channels) + 1)
@@ -51,15 +52,19 @@ def windowed_table(
     starts = [int(each["start"][i]) for each in totals.values() if len(each) for i in (0, -1)]
     # Counted in windows, since NumPy works out a range's length in floats, which drop nanoseconds.
     times = np.arange(min(starts, default=0) // step, max(starts, default=-1) // step + 1) * step
-    columns = {"time": time_column(times)}
+    columns: dict[str, Column] = {"time": time_column(times)}
     for name, each in totals.items():
         column = windows.on_grid(each, stat, min(starts, default=0), step, len(times))
-        columns[name] = pa.array(column.astype(np.int64)) if stat == "count" else number_column(column)
-    return pa.table(columns)
+        columns[name] = column.astype(np.int64) if stat == "count" else column
+    return columns
 
 
 def window_means(
-    stored: Stored, valid_ranges: Mapping[str, tuple[float, float]], step: int
-) -> dict[str, FloatArray]:
-    """Each channel's mean in each window of a range whose ends lie on the grid; NaN where it has none."""
-    return {name: stored.means(name, step, low, high) for name, (low, high) in valid_ranges.items()}
+    session: Session, bridge: str, names: tuple[str, ...], start: int, end: int, step: int
+) -> FloatArray:
+    """Shape (channels, windows), for a range whose ends lie on the grid. NaN where no value is valid."""
+    stored, valid = Stored.of(session, bridge, names, start, end), valid_ranges(session, bridge, names)
+    means = np.empty((len(names), (end - start) // step))
+    for own, name, (low, high) in zip(means, names, valid, strict=True):
+        own[:] = stored.means(name, step, low, high)
+    return means

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from app.readings.codec import Decoded
 from app.readings.tables import Block, Channel, Dataset
 from app.readings.windows import SUMMARY_STEP, TOTALS, Totals
 
-_PIECE_VALUES = 2**20
+# Small enough for the processor's cache.
+_PIECE_VALUES = 2**17
+_SMALL_READ_VALUES = 2**22
 _PIECE_BLOCKS = 2_000
 
 
@@ -196,14 +199,17 @@ class Stored:
 
     def _pieces(self, blocks: list[BlockInfo]) -> Iterator[Piece]:
         groups = list(_groups(blocks, _PIECE_VALUES))
+        # Revisions only matter where two values meet at one instant.
+        is_apart = all(a.end <= b.start for a, b in pairwise(blocks))
         loaded: list[tuple[BlockInfo, Decoded]] = []
         for group, end in zip(groups, [*(g[0].start for g in groups[1:]), self.end], strict=False):
-            start, data = (
-                max(group[0].start, self.start),
-                self._fetched_at_once() or fetch(self.session, group),
-            )
+            data = self._fetched_at_once() or fetch(self.session, group)
+            start = max(group[0].start, self.start)
             loaded = [pair for pair in loaded if pair[0].end > start]
-            loaded += [(block, codec.decode(data[block.id])) for block in group]
+            loaded += [
+                (b, codec.decode(data[b.id], not is_apart or codec.count(data[b.id]) > b.instants))
+                for b in group
+            ]
             piece = _resolve(loaded, start, end)
             if len(piece.times):
                 yield piece
@@ -213,7 +219,7 @@ class Stored:
         if self._fetched is None:
             everything = [block for blocks in self.blocks.values() for block in blocks]
             is_small = (
-                len(everything) <= _PIECE_BLOCKS and sum(b.instants for b in everything) <= 4 * _PIECE_VALUES
+                len(everything) <= _PIECE_BLOCKS and sum(b.instants for b in everything) <= _SMALL_READ_VALUES
             )
             self._fetched = fetch(self.session, everything) if is_small else {}
         return self._fetched
@@ -240,19 +246,27 @@ def _groups(blocks: list[BlockInfo], values: float) -> Iterator[list[BlockInfo]]
 
 
 def _resolve(loaded: list[tuple[BlockInfo, Decoded]], start: int, end: int) -> Piece:
-    cuts = [(block, decoded, slice(*decoded.times.searchsorted((start, end)))) for block, decoded in loaded]
-    cuts.sort(key=lambda cut: cut[0].id)
-    times = np.concatenate([decoded.times[rows] for _, decoded, rows in cuts])
-    values = np.concatenate([decoded.values[rows] for _, decoded, rows in cuts])
+    def within(block: BlockInfo, decoded: Decoded) -> slice:
+        is_inside = start <= block.start and block.end <= end
+        return slice(0, len(decoded.times)) if is_inside else slice(*decoded.times.searchsorted((start, end)))
+
+    def joined() -> tuple[IntArray, FloatArray]:
+        times = np.concatenate([decoded.times[rows] for _, decoded, rows in cuts])
+        return times, np.concatenate([decoded.values[rows] for _, decoded, rows in cuts])
+
+    cuts = [(block, decoded, within(block, decoded)) for block, decoded in loaded]
+    times, values = joined()
     if (times[1:] > times[:-1]).all():
         return Piece(times, values)
+    # Within one revision, the block that was written last wins.
+    cuts.sort(key=lambda cut: cut[0].id)
     revisions = [
         np.full(max(rows.stop - rows.start, 0), block.revision)
         if decoded.revisions is None
         else decoded.revisions[rows]
         for block, decoded, rows in cuts
     ]
-    return last_wins(times, values, np.concatenate(revisions))
+    return last_wins(*joined(), np.concatenate(revisions))
 
 
 def spans(session: Session, bridge: str, channels: Iterable[str] | None = None) -> dict[str, tuple[int, int]]:

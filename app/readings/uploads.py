@@ -142,7 +142,7 @@ def _publish(
     with database.read() as session:
         seen = session.scalar(select(Bridge.revision).where(Bridge.id == dataset.bridge))
         own = Stored.of_dataset(session, dataset.id)
-        written = summarise(own, readings, cutter, options)
+        written = summarise(own, readings, cutter, may_repeat=bool(options.repeated_times))
         written.replaced = count_replaced(own, dataset.bridge)
         dataset.start, dataset.end = own.extent()
     dataset.rows, dataset.checksum = written.rows, f"{cutter.checksum:016x}"

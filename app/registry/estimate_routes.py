@@ -1,17 +1,18 @@
 import orjson
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
 
 from app.access.guards import NetworkReader
-from app.core.http import Db, Input, PathName
+from app.core.http import Input, PathName
+from app.core.quick import leave_loop, run_quickly
 from app.costs.schemas import Work
 from app.registry import service as models
 from app.registry.estimates import estimate
-from app.registry.loading import Versions
-from app.registry.prediction_routes import VersionNumber
-from app.registry.schemas import FromVersion
+from app.registry.schemas import FromVersion, VersionNumber
 
 router = APIRouter(prefix="/models/{model}", tags=["predictions"])
+_QUICK_ITEMS = 50
 
 
 class EstimatesIn(Input):
@@ -57,19 +58,25 @@ class Estimates(FromVersion):
 
 
 @router.post("/cost-estimates", responses={200: {"model": Estimates}})
-def estimate_costs(
+async def estimate_costs(
+    request: Request,
     model: PathName,
     body: EstimatesIn,
-    db: Db,
     caller: NetworkReader,
-    versions: Versions,
     version: VersionNumber = None,
 ) -> Response:
     """What these jobs will cost.
 
     What an item leaves out is taken from its bridge and that one's last inspection.
     """
-    with db.read() as session:
-        number, loaded = versions.cost_model(session, models.get_model(session, model, caller), version)
-        answer = {"model": model, "version": number} | estimate(session, loaded, body.items)
-    return Response(orjson.dumps(answer), media_type="application/json")
+
+    def answer(session: Session) -> Response:
+        number, loaded = request.app.state.versions.cost_model(
+            session, models.get_model(session, model, caller), version
+        )
+        if loaded.predictor.has_network or len(body.items) > _QUICK_ITEMS:
+            leave_loop(session)
+        estimates = {"model": model, "version": number} | estimate(session, loaded, body.items)
+        return Response(orjson.dumps(estimates), media_type="application/json")
+
+    return await run_quickly(request, answer)

@@ -167,15 +167,11 @@ def _plan(request: MonitorRequest) -> Plan:
     return Plan(roles, request.method, request.options, request.seed, request.refit)
 
 
-def valid_ranges(session: Session, bridge: str, names: list[str]) -> dict[str, tuple[float, float]]:
-    limits = channels.stated_ranges(session, bridge)
-    return {name: channels.valid_range(limits.get(name)) for name in names}
-
-
 def _training_grid(session: Session, request: MonitorRequest) -> Grid:
-    names, step = [*_plan(request).roles.inputs, *request.targets], parse_duration(request.interval or "")
-    stored = Stored.of(session, request.bridge, names, *TimeRange(request.start, request.end).resolve(None))
-    grid = Grid(stored.start, step, window_means(stored, valid_ranges(session, request.bridge, names), step))
+    names, step = (*_plan(request).roles.inputs, *request.targets), parse_duration(request.interval or "")
+    first, last = (parse_instant(time or "", None, "range") for time in (request.start, request.end))
+    means = window_means(session, request.bridge, names, first, last, step)
+    grid = Grid(first, step, dict(zip(names, means, strict=True)))
     for each in request.exclude:
         start, end = (parse_instant(time, None, "exclude") for time in (each.start, each.end))
         for name in each.channels or request.targets:

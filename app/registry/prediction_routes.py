@@ -1,107 +1,113 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy.orm import Session
 
 from app.access.guards import Reader
 from app.access.service import Caller
 from app.analysis.monitor.model import Monitor
+from app.bridges.service import get_bridge
 from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, TableWriter, table_responses
 from app.core.bodies import File, ReceivedFile
-from app.core.database import Database
-from app.core.http import Db, Name, PathName
+from app.core.http import Name, PathName
+from app.core.quick import leave_loop, run_quickly
 from app.core.times import Range, TimeRange
 from app.formats.instants import Zone
-from app.readings.posted import read_posted
+from app.readings.posted import read_plainly, read_posted
 from app.readings.schemas import READINGS_BODY
 from app.registry import predictions
 from app.registry import service as models
-from app.registry.loading import LoadedVersions, Versions
-from app.registry.schemas import ControlValues, ResidualFlags
+from app.registry.questions import Question, posted_question, stored_question
+from app.registry.schemas import ControlValues, ResidualFlags, VersionNumber
 
 router = APIRouter(prefix="/models/{model}", tags=["predictions"])
-VersionNumber = Annotated[int | None, Query(ge=0, lt=2**31, description="Default: the live one")]
+# Up to these, a body is read and its rows are judged within a few milliseconds.
+_QUICK_BYTES, _QUICK_CELLS = 2**15, 100_000
 
 
 @dataclass(frozen=True)
 class _Asking:
     """Who asks which version, and in what format."""
 
+    request: Request
     name: str
     number: int | None
     caller: Caller
-    database: Database
-    versions: LoadedVersions
     writer: TableWriter
     target: str | None
 
-    def about_stored(self, period: TimeRange, with_flags: bool) -> Response:
-        with self.database.read() as session:
-            bridge, number, monitor = self._load(session)
+    async def about_stored(self, period: TimeRange, with_flags: bool) -> Response:
+        def ask(session: Session, bridge: Bridge, monitor: Monitor) -> Question:
             names = monitor.channels if with_flags else monitor.inputs
-            question = predictions.stored_question(
-                session, bridge.id, monitor, *period.resolve(bridge.timezone), names
-            )
-        return self._answer(monitor, number, question, with_flags)
+            return stored_question(session, bridge.id, monitor, *period.resolve(bridge.timezone), names)
 
-    def about_posted(self, body: ReceivedFile, timezone: str | None, with_flags: bool) -> Response:
-        with self.database.read() as session:
-            bridge, number, monitor = self._load(session)
-            question = predictions.posted_question(
-                session, bridge.id, monitor, read_posted(bridge, body, timezone)
-            )
-        return self._answer(monitor, number, question, with_flags)
+        return await self._answer(ask, with_flags)
 
-    def _load(self, session: Session) -> tuple[Bridge, int, Monitor]:
-        model = models.get_model(session, self.name, self.caller)
-        number, monitor = self.versions.monitor(session, model, self.number)
-        return session.get_one(Bridge, model.bridge), number, monitor
+    async def about_posted(self, body: ReceivedFile, timezone: str | None, with_flags: bool) -> Response:
+        def ask(session: Session, bridge: Bridge, monitor: Monitor) -> Question:
+            if not (posted := body.size <= _QUICK_BYTES and read_plainly(bridge, body)):
+                leave_loop(session)
+                posted = read_posted(bridge, body, timezone)
+            return posted_question(session, bridge.id, monitor, posted)
 
-    def _answer(
-        self, monitor: Monitor, number: int, question: predictions.Question, with_flags: bool
+        return await self._answer(ask, with_flags)
+
+    async def _answer(
+        self, ask: Callable[[Session, Bridge, Monitor], Question], with_flags: bool
     ) -> Response:
-        self.writer.check_size(len(question.rows) * len(monitor.targets), 12 if with_flags else 7)
-        return self.writer.respond(
-            predictions.answer(monitor, question, with_flags, self.target), model=self.name, version=number
-        )
+        def answer(session: Session) -> Response:
+            model = models.get_model(session, self.name, self.caller)
+            number, monitor = self.request.app.state.versions.monitor(session, model, self.number)
+            question = ask(session, get_bridge(session, model.bridge or "", self.caller), monitor)
+            if (
+                monitor.has_networks
+                or len(question.grid) * len(monitor.channels) * len(monitor.targets) > _QUICK_CELLS
+            ):
+                leave_loop(session)
+                session.close()  # A long answer must not keep its connection.
+            self.writer.check_size(len(question.rows) * len(monitor.targets), 12 if with_flags else 7)
+            table = predictions.answer(monitor, question, with_flags, self.target)
+            return self.writer.respond(table, model=self.name, version=number)
+
+        return await run_quickly(self.request, answer)
 
 
 async def _asking(
+    request: Request,
     model: PathName,
     caller: Reader,
-    db: Db,
-    versions: Versions,
     writer: TableAnswer,
     version: VersionNumber = None,
     target: Annotated[Name | None, Query(description="Default: all")] = None,
 ) -> _Asking:
-    return _Asking(model, version, caller, db, versions, writer, target)
+    return _Asking(request, model, version, caller, writer, target)
 
 
 Asking = Annotated[_Asking, Depends(_asking)]
 
 
 @router.get("/control-values", responses=table_responses(ControlValues))
-def get_control_values(asking: Asking, period: Range) -> Response:
+async def get_control_values(asking: Asking, period: Range) -> Response:
     """What each target should read, with its limits. The default range is the last day that has data."""
-    return asking.about_stored(period, with_flags=False)
+    return await asking.about_stored(period, with_flags=False)
 
 
 @router.post("/control-values", responses=table_responses(ControlValues), openapi_extra=READINGS_BODY)
-def compute_control_values(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
+async def compute_control_values(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
     """Control values for the posted readings. Nothing is stored; stored readings supply the past."""
-    return asking.about_posted(body, timezone, with_flags=False)
+    return await asking.about_posted(body, timezone, with_flags=False)
 
 
 @router.get("/residual-flags", responses=table_responses(ResidualFlags))
-def get_residual_flags(asking: Asking, period: Range) -> Response:
+async def get_residual_flags(asking: Asking, period: Range) -> Response:
     """Measurements against control values. The default range is the last day that has data."""
-    return asking.about_stored(period, with_flags=True)
+    return await asking.about_stored(period, with_flags=True)
 
 
 @router.post("/residual-flags", responses=table_responses(ResidualFlags), openapi_extra=READINGS_BODY)
-def compute_residual_flags(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
+async def compute_residual_flags(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
     """Flags for the posted readings. Nothing is stored; stored readings supply the past."""
-    return asking.about_posted(body, timezone, with_flags=True)
+    return await asking.about_posted(body, timezone, with_flags=True)

@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.analysis.components import ComponentGain
@@ -22,6 +23,7 @@ from app.core.times import Duration
 from app.costs.schemas import Currency, Year
 from app.formats.instants import Zone
 
+VersionNumber = Annotated[int | None, Query(ge=0, lt=2**31, description="Default: the live one")]
 Channels = Annotated[list[Name], Field(max_length=500, description="Names, or patterns such as T*")]
 
 

@@ -7,12 +7,17 @@ from app.access.service import Caller
 from app.bridges.service import judge_again
 from app.core import changes
 from app.core.errors import Conflict, NotFound
+from app.core.memo import get_row, memoised
 from app.registry.schemas import CostVersion, MonitorVersion, VersionOut
 from app.registry.tables import Model, Version, VersionFile
 
 
 def get_model(session: Session, name: str, caller: Caller, lock: bool = False) -> Model:
-    model = session.get(Model, name, with_for_update={"key_share": True} if lock else None)
+    model = (
+        session.get(Model, name, with_for_update={"key_share": True})
+        if lock
+        else get_row(session, Model, name)
+    )
     if model is None or not caller.sees(model.bridge):
         raise NotFound(f"There is no model '{name}'. POST /v1/models/{{model}}/versions trains one.")
     return model
@@ -37,10 +42,9 @@ def get_version(session: Session, model: Model, number: int | None) -> Version:
     return session.scalars(query).one()
 
 
-def version_id(session: Session, model: Model, number: int) -> int:
-    return session.scalars(
-        select(Version.id).where(Version.model == model.name, Version.number == number)
-    ).one()
+@memoised
+def version_id(session: Session, model: str, number: int) -> int:
+    return session.scalars(select(Version.id).where(Version.model == model, Version.number == number)).one()
 
 
 def version_files(session: Session, version_id: int, stem: str) -> dict[str, bytes]:

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 import numpy as np
-import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field, FiniteFloat
 from sqlalchemy.orm import Session
@@ -100,7 +99,7 @@ def get_spectrum(
         for i in strongest_cycles(periods, power)
     ]
     shown = thinned(periods, power)
-    return answer.respond(pa.table({"period_hours": periods[shown], "power": power[shown]}), peaks=peaks)
+    return answer.respond({"period_hours": periods[shown], "power": power[shown]}, peaks=peaks)
 
 
 @router.get("/relation", responses=table_responses(Relation))
@@ -129,11 +128,12 @@ def get_relation(
         all_x, y_totals = (_totals(session, row, name, period, step) for name in (x, y))
         x_totals = all_x if x_min is None else _totals(session, row, x, period, step, x_min)
     # A window in which only light vehicles passed has a load of zero, not a missing one.
-    times = np.intersect1d((all_x if x_stat in ("sum", "count") else x_totals)["start"], y_totals["start"])
-    xs, ys = np.zeros(len(times)), windows.statistic(y_totals[np.isin(y_totals["start"], times)], y_stat)
-    xs[np.isin(times, x_totals["start"])] = windows.statistic(
-        x_totals[np.isin(x_totals["start"], times)], x_stat
-    )
+    counted = (all_x if x_stat in ("sum", "count") else x_totals)["start"]
+    has_x = np.isin(y_totals["start"] // step, counted // step, kind="table")
+    times, ys = y_totals["start"][has_x], windows.statistic(y_totals, y_stat)[has_x]
+    is_shared = np.isin(x_totals["start"] // step, times // step, kind="table")
+    xs = np.zeros(len(times))
+    xs[times.searchsorted(x_totals["start"][is_shared])] = windows.statistic(x_totals, x_stat)[is_shared]
     if len(times) < 3 or not np.ptp(xs) or not np.ptp(ys):
         raise Invalid(
             f"'{x}' and '{y}' share {len(times)} windows of {every}; a line needs three that differ. Try a "
@@ -142,7 +142,7 @@ def get_relation(
     slope, intercept = np.polyfit(xs, ys, 1)
     some = np.s_[:: -(-len(times) // _SCATTER_POINTS)]
     return answer.respond(
-        pa.table({"time": time_column(times[some]), "x": xs[some], "y": ys[some]}),
+        {"time": time_column(times[some]), "x": xs[some], "y": ys[some]},
         windows=len(times),
         slope=slope,
         intercept=intercept,

@@ -105,4 +105,4 @@ def get_stabilisation_diagram(
             [Verdict(verdict).name.lower() for verdict in found.verdicts.tolist()], pa.string()
         ),
     }
-    return answer.respond(pa.table(columns), **analyser.describe(start, found).model_dump(mode="json"))
+    return answer.respond(columns, **analyser.describe(start, found).model_dump(mode="json"))

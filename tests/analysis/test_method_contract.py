@@ -62,6 +62,16 @@ def test_a_sub_range_gives_the_same_as_the_whole(monitor, first):
     assert_same(answers(monitor, part, monitor.look_back), answers(monitor, READINGS)[first : first + 200])
 
 
+@pytest.mark.parametrize("first", [4_000, 5_047, 5_104, 5_150, 5_200, 5_301])
+def test_trimming_the_past_changes_no_answer(monitor, first):
+    grid, name, whole = grid_of(READINGS[: first + 40]), monitor.targets[0].name, answers(monitor, READINGS)
+    flags = monitor.assess_cleaned(*monitor.trim(grid, first, with_flags=True))[name]
+    expected = monitor.expect(*monitor.trim(grid, first, with_flags=False))[name]
+    actual = np.column_stack([flags.control, flags.half_width, flags.flags.either, flags.status])
+    assert_same(actual[-40:], whole[first : first + 40])
+    assert_same(np.column_stack([expected.control, expected.half_width])[-40:], whole[first : first + 40, :2])
+
+
 def test_nothing_after_a_row_changes_it(monitor):
     changed = READINGS.copy()
     changed.iloc[5_150:] += 30

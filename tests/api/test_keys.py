@@ -1,5 +1,7 @@
 from sqlalchemy import text
 
+from app.access.service import revoke_key
+from app.core.database import Database
 from tests.support.calls import new_bridge, ok, refusal
 
 ROW = [{"time": "2024-01-01T00:00Z", "T": 1}]
@@ -42,6 +44,16 @@ def test_a_scoped_key_sees_nothing_of_other_bridges(client):
     refusal(client.get(f"/bridges/{other}/readings", headers=headers), 404)
     refusal(client.post(f"/bridges/{other}/readings", json=ROW, headers=headers), 404)
     refusal(client.put("/bridges/new", headers=headers), 403)
+
+
+def test_a_key_revoked_by_another_process_stops_at_once(client, settings):
+    made, headers = key(client, "read")
+    for _ in range(2):
+        ok(client.get("/bridges", headers=headers))
+    with (elsewhere := Database(settings.database)).write() as session:
+        revoke_key(session, made["id"])
+    elsewhere.engine.dispose()
+    refusal(client.get("/bridges", headers=headers), 401)
 
 
 def test_a_key_is_stored_hashed_and_stops_at_once_when_revoked(client, database):

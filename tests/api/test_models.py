@@ -86,6 +86,24 @@ def test_posted_rows_override_stored_ones_and_are_not_kept(client, version):
     assert "'T99'" in refusal(client.post("/models/m/control-values", json=as_table(rows.assign(T99=1.0))))
 
 
+def test_a_repeated_question_sees_each_change_to_the_readings(client, request_body, version):
+    def measured():
+        period = {"start": "2024-02-07T12:00Z", "end": "2024-02-07T12:10Z"}
+        first, again = (ok(client.get("/models/m/residual-flags", params=period)) for _ in range(2))
+        assert first == again
+        return first["columns"]["measured"]
+
+    path, stored = f"/bridges/{request_body['bridge']}", [READINGS["D"]["2024-02-07 12:00"]]
+    assert measured() == stored
+    dataset = ok(client.post(f"{path}/datasets", content="time,D\n2024-02-07T12:00Z,55.5\n"))
+    assert measured() == [55.5]
+    ok(client.patch(f"{path}/channels", json={"name": "D", "valid_range": {"high": 50}}))
+    assert measured() == [None]
+    ok(client.patch(f"{path}/channels", json={"name": "D", "valid_range": None}))
+    ok(client.delete(f"{path}/datasets/{dataset['id']}"))
+    assert measured() == stored
+
+
 def test_later_versions_go_live_only_when_told_and_roll_back(client, request_body, version):
     def control(**query):
         return ok(client.get("/models/m/control-values", params=query))

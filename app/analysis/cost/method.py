@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -79,6 +79,8 @@ def group_names(factors: Factors) -> np.ndarray:
 
 
 class CostPredictor(Variant):
+    has_network: ClassVar[bool] = False
+
     encoder: Encoder
 
     def predict(self, factors: Factors) -> FloatArray:

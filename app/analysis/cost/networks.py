@@ -1,6 +1,6 @@
 """The paper's `ann` and `cnn`. Torch trains them; NumPy is enough to apply them."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ def _design(encoder: Encoder, factors: Factors) -> np.ndarray:
 
 
 class CostNetwork(CostPredictor):
+    has_network: ClassVar[bool] = True
+
     weights: dict[str, np.ndarray]
     centre: float
     reach: float

@@ -1,6 +1,7 @@
 """`auto` for deflection: the regressions, and with time to spare, the networks blended in."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _SHARES = (0.25, 0.5, 0.75, 1.0)
 
 
 class Blend(Predictor):
+    has_network: ClassVar[bool] = True
+
     regression: AnyPredictor
     network: AnyPredictor
     network_share: float

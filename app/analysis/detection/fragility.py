@@ -10,7 +10,7 @@ from app.analysis.detection.inputs import InputGuard, Inputs
 from app.analysis.grid import rows_in
 from app.analysis.metrics import rms
 from app.analysis.trailing import rows_since
-from app.arrays import FloatArray, IntArray
+from app.arrays import BoolArray, FloatArray, IntArray
 
 _TRIALS = 8
 _HARMLESS_GAP_HOURS = 2
@@ -69,13 +69,22 @@ class Fragility(Fitted):
     def sigma(self, inputs: Inputs) -> FloatArray:
         """Rows before the array count as a gap."""
         known = ~np.isnan(inputs.values[:, 0])
-        lost = rows_since(np.concatenate([np.zeros(self.look_back, bool), known])) > self.harmless_gap
+        from_gaps = np.zeros(len(known))
         # Each lost row costs what the error would have faded by, had that row been there.
-        fading = np.append(0, -np.diff(self.after_gap))
-        from_gaps = np.convolve(lost, fading)[self.look_back : len(lost)]
+        for start, end in self._lost_stretches(known):
+            rows = np.arange(max(start, 0), min(end + len(self.after_gap), len(known)))
+            since_end, since_start = (self.after_gap.take(rows - edge, mode="clip") for edge in (end, start))
+            from_gaps[rows] += since_end - since_start
         if not inputs.doubt.any():
             return from_gaps
         # Between the sum of independent errors and that of errors that all point one way.
         now = ((inputs.doubt * self.estimated) ** 1.5).sum(axis=1) ** (1 / 1.5)
+        fading = np.append(0, -np.diff(self.after_gap))
         lingering = np.convolve(now, fading / max(self.after_gap[0], 1e-300))[: len(now)]
         return np.hypot(from_gaps, np.maximum(now, lingering))
+
+    def _lost_stretches(self, known: BoolArray) -> list[list[int]]:
+        """The start and the end of each gap, less its harmless beginning."""
+        lost = np.zeros(self.look_back + len(known) + 1, bool)
+        lost[:-1] = rows_since(np.concatenate([np.zeros(self.look_back, bool), known])) > self.harmless_gap
+        return (np.flatnonzero(lost[1:] != lost[:-1]).reshape(-1, 2) + 1 - self.look_back).tolist()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,10 +62,15 @@ class InputGuard(Fitted):
     now: Neighbours
     with_memory: Neighbours
 
-    @property
+    @cached_property
     def look_back(self) -> int:
         screening = max(rows_in(_LONGEST_RUN_HOURS, self.step), 4) + 2 * int(self.hold_rows.max())
         return screening + reach(rows_in(_MEMORY_HOURS[-1], self.step))
+
+    @cached_property
+    def _screening_rows(self) -> int:
+        """How many earlier rows decide whether a reading is sound."""
+        return int(self.stuck_rows[: self.thermometers].max() + 2 * self.hold_rows.max())
 
     @classmethod
     def fit(cls, raw: FloatArray, thermometers: int, step: int) -> Self:
@@ -105,19 +111,31 @@ class InputGuard(Fitted):
                 break
         return guard.model_copy(update={"with_memory": Neighbours.fit(guard._with_memory(sound), rounds=4)})
 
-    def clean(self, raw: FloatArray) -> Inputs:
-        values, faults = self._screen(raw)
-        disagrees = self._disagreeing(values)
-        faults[disagrees], values[disagrees] = Fault.DISAGREES, np.nan
+    def clean(self, raw: FloatArray, first: int = 0) -> Inputs:
+        """The rows from `first` on."""
+        start = max(first - self._screening_rows, 0)
+        values, faults = self._judge(raw[start:])
+        if not faults[first - start :].any():
+            return Inputs(values[first - start :], faults[first - start :], np.zeros_like(raw[first:]))
+        if start:
+            # An estimate draws on a longer past than a fault does.
+            values, faults = self._judge(raw)
         usable = self._usable(values)
         doubt = np.zeros_like(values)
-        if len(gaps := np.flatnonzero(usable & faults.any(axis=1))):
+        if len(gaps := first + np.flatnonzero((usable & faults.any(axis=1))[first:])):
             filled, doubts = self.with_memory.fill(self._with_memory(values)[gaps])
             channels = values.shape[1]
             values[gaps] = filled[:, :channels]
             doubt[gaps] = doubts[:, :channels] / self._doubt_if_alone()
         values[~usable] = np.nan
-        return Inputs(values, faults, doubt)
+        return Inputs(values[first:], faults[first:], doubt[first:])
+
+    def _judge(self, raw: FloatArray) -> tuple[FloatArray, np.ndarray]:
+        """The sound values, and what is wrong with the others."""
+        values, faults = self._screen(raw)
+        disagrees = self._disagreeing(values)
+        faults[disagrees], values[disagrees] = Fault.DISAGREES, np.nan
+        return values, faults
 
     def estimates(self, values: FloatArray) -> FloatArray:
         """For clean values: what each channel would be taken for, were it alone missing."""
@@ -162,9 +180,14 @@ class InputGuard(Fitted):
     def _disagreeing(self, values: FloatArray) -> np.ndarray:
         """Blames one thermometer a round, since a wrong one makes its neighbours look wrong too."""
         blamed = np.zeros_like(values, dtype=bool)
-        rows = np.flatnonzero((~np.isnan(values[:, : self.thermometers])).sum(axis=1) >= 3)
+        # A row with a gap has no surprise yet, so it stays a suspect too.
+        rows = np.flatnonzero(~(np.abs(self.now.surprise(values)) <= self.tolerance).all(axis=1))
+        if len(rows):
+            rows = rows[(~np.isnan(values[rows, : self.thermometers])).sum(axis=1) >= 3]
         suspects = values[rows]
         for _ in range(max(1, self.thermometers // 4)):
+            if not len(rows):
+                break
             surprise = np.abs(self.now.surprise(self.now.fill(suspects)[0]))
             worst = np.argmax(
                 np.isfinite(self.tolerance) * surprise * np.sqrt(self.now.precision.diagonal()), axis=1
@@ -172,8 +195,6 @@ class InputGuard(Fitted):
             is_wrong = surprise[np.arange(len(rows)), worst] > self.tolerance[worst]
             rows, suspects, worst = rows[is_wrong], suspects[is_wrong], worst[is_wrong]
             blamed[rows, worst], suspects[np.arange(len(rows)), worst] = True, np.nan
-            if not len(rows):
-                break
         return blamed
 
     def _with_memory(self, values: FloatArray) -> FloatArray:

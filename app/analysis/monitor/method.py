@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -41,6 +42,8 @@ class Problem:
 
 class Predictor(Variant):
     """Control values from inputs alone."""
+
+    has_network: ClassVar[bool] = False
 
     @property
     def look_back(self) -> int:

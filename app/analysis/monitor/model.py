@@ -1,7 +1,9 @@
 """A trained monitoring model: readings in, control values and flags out."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -34,18 +36,24 @@ class Status(IntEnum):
 
 
 @dataclass(frozen=True)
-class Assessment:
-    """One target's rows. `flags` mean nothing where `is_judged` is false."""
+class Expectation:
+    """What one target's rows should read."""
 
     control: FloatArray
     half_width: FloatArray
+    status: np.ndarray
+    decimals: int
+
+
+@dataclass(frozen=True)
+class Assessment(Expectation):
+    """The same beside the measurements. `flags` mean nothing where `is_judged` is false."""
+
     measured: FloatArray
     residual: FloatArray
     # For frequency: the part of the residual that has lasted a day.
     annual: FloatArray | None
     flags: Flags
-    status: np.ndarray
-    decimals: int
 
     @property
     def is_judged(self) -> BoolArray:
@@ -66,36 +74,44 @@ class TargetModel(Fitted):
     input_low: FloatArray
     input_high: FloatArray
 
-    def assess(self, grid: Grid, inputs: Inputs, first: int, needs_measurement: bool = True) -> Assessment:
+    def expect(self, grid: Grid, inputs: Inputs, first: int) -> Expectation:
+        """Arrays as long as the grid, to be used from row `first` on."""
+        return self._expect(grid, inputs, np.arange(first, len(grid)))[0]
+
+    def assess(self, grid: Grid, inputs: Inputs, first: int) -> Assessment:
         """Arrays as long as the grid, to be used from row `first` on."""
         rows = np.arange(max(first - self.limits.span, 0), len(grid))
-        control = np.full(len(grid), np.nan)
-        control[rows] = self.predictor.predict(inputs.values, rows) + self.baseline.at(grid.times[rows])
-        # Far below the limits, and enough to hide the rounding that depends on where a range starts.
-        decimals = 3 - int(np.floor(np.log10(self.limits.sigma)))
-        control = control.round(decimals)
-        excess = range_excess(inputs.values, self.input_low, self.input_high)
-        doubt = row_doubt(inputs, self.fragility, self.conditions, excess)
-        extra = self.limits.extra_sigma(doubt)
-
-        measured = grid.columns[self.name]
-        residual = np.where(
-            np.abs(measured - self.usual) > _IMPOSSIBLE * self.spread, np.nan, measured - control
-        )
-        causes = [
-            np.isnan(control),
-            np.isnan(residual) & needs_measurement,
-            excess > _RANGE_TOLERANCE,
-            inputs.faults.any(axis=1),
-        ]
-        status = np.select(causes, list(Status)[:-1], Status.OK).astype(np.int8)
-        half_width = self.limits.half_width(extra, doubt.scatter).round(decimals)
+        expected, extra, scatter = self._expect(grid, inputs, rows)
+        control, status, measured = expected.control, expected.status, grid.columns[self.name]
+        is_impossible = np.abs(measured - self.usual) > _IMPOSSIBLE * self.spread
+        residual = np.where(is_impossible, np.nan, measured - control)
+        status[np.isnan(residual) & ~np.isnan(control)] = Status.MISSING_MEASUREMENT
         annual = None
         if self.has_two_scales:
             level = control - self.baseline.at(grid.times)
             annual = annual_residual(self.predictor, inputs.values, rows, level, residual, self.limits.span)
-        flags = self.limits.judge(residual, extra, doubt.scatter, annual)
-        return Assessment(control, half_width, measured, residual, annual, flags, status, decimals)
+        flags = self.limits.judge(residual, extra, scatter, annual)
+        return Assessment(
+            control, expected.half_width, status, expected.decimals, measured, residual, annual, flags
+        )
+
+    def _expect(
+        self, grid: Grid, inputs: Inputs, rows: IntArray
+    ) -> tuple[Expectation, FloatArray, FloatArray | float]:
+        """Also the two σ that doubtful rows add: the lasting one, and the one that scatters."""
+        control = np.full(len(grid), np.nan)
+        control[rows] = self.predictor.predict(inputs.values, rows) + self.baseline.at(grid.times[rows])
+        # Far below the limits, and enough to hide the rounding that depends on where a range starts.
+        decimals = 3 - math.floor(math.log10(self.limits.sigma))
+        excess = range_excess(inputs.values, self.input_low, self.input_high)
+        doubt = row_doubt(inputs, self.fragility, self.conditions, excess)
+        extra = self.limits.extra_sigma(doubt)
+        status = np.full(len(grid), Status.OK.value, np.int8)
+        status[inputs.faults.any(axis=1)] = Status.SUBSTITUTED.value
+        status[excess > _RANGE_TOLERANCE] = Status.EXTRAPOLATED.value
+        status[np.isnan(control)] = Status.MISSING_INPUTS.value
+        half_width = self.limits.half_width(extra, doubt.scatter).round(decimals)
+        return Expectation(control.round(decimals), half_width, status, decimals), extra, doubt.scatter
 
 
 def annual_residual(
@@ -138,24 +154,33 @@ class Monitor(Fitted):
     targets: list[TargetModel]
     together: Together | None = None
 
-    @property
+    @cached_property
     def look_back(self) -> int:
         """How many earlier rows can affect a row."""
         return self.guard.look_back + max(t.fragility.look_back + t.limits.span for t in self.targets)
 
-    @property
+    @cached_property
     def channels(self) -> list[str]:
         return [*self.inputs, *(target.name for target in self.targets)]
 
-    def assess(self, grid: Grid, first: int = 0, needs_measurement: bool = True) -> dict[str, Assessment]:
-        return self.assess_cleaned(grid, self.guard.clean(grid.matrix(self.inputs)), first, needs_measurement)
+    @cached_property
+    def has_networks(self) -> bool:
+        return any(target.predictor.has_network for target in self.targets)
 
-    def assess_cleaned(
-        self, grid: Grid, inputs: Inputs, first: int, needs_measurement: bool = True
-    ) -> dict[str, Assessment]:
-        alone = {
-            target.name: target.assess(grid, inputs, first, needs_measurement) for target in self.targets
-        }
+    def trim(self, grid: Grid, first: int, with_flags: bool) -> tuple[Grid, Inputs, int]:
+        """The rows that those from `first` on depend on, their clean inputs, and where `first` now lies."""
+        needed = max(t.fragility.look_back + (t.limits.span if with_flags else 0) for t in self.targets)
+        start = max(first - needed, 0)
+        return grid[start:], self.guard.clean(grid.matrix(self.inputs), start), first - start
+
+    def expect(self, grid: Grid, inputs: Inputs, first: int) -> dict[str, Expectation]:
+        return {target.name: target.expect(grid, inputs, first) for target in self.targets}
+
+    def assess(self, grid: Grid, first: int = 0) -> dict[str, Assessment]:
+        return self.assess_cleaned(grid, self.guard.clean(grid.matrix(self.inputs)), first)
+
+    def assess_cleaned(self, grid: Grid, inputs: Inputs, first: int) -> dict[str, Assessment]:
+        alone = {target.name: target.assess(grid, inputs, first) for target in self.targets}
         if self.together is None:
             return alone
         shifts = np.column_stack(

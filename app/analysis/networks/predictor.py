@@ -1,7 +1,7 @@
 """A trained network as plain arrays. Torch is loaded only when it first predicts."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ def longest_gap(window: int) -> int:
 
 
 class NetworkPredictor(Predictor):
+    has_network: ClassVar[bool] = True
+
     kind: str
     layers: int
     units: int

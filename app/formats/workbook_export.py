@@ -1,0 +1,39 @@
+"""Tables as the sheets of an Excel file."""
+
+import io
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from app.formats import limits
+
+
+def export_workbook(sheets: Mapping[str, pa.Table]) -> bytes:
+    import xlsxwriter
+
+    saved = io.BytesIO()
+    # Text stays text: nothing becomes a formula or a link.
+    options = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "constant_memory": True,
+        "remove_timezone": True,
+    }
+    with xlsxwriter.Workbook(saved, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as workbook:
+        for name, table in sheets.items():
+            limits.enforce(table.num_rows, limits.SHEET_ROWS, "rows in a sheet", "Ask for CSV.")
+            limits.enforce(
+                table.num_rows * table.num_columns, limits.WORKBOOK_CELLS, "cells in a sheet", "Ask for CSV."
+            )
+            sheet = workbook.add_worksheet(name)
+            # Even with those options, the general writer takes {=…} for a formula.
+            sheet.add_write_handler(
+                str, lambda own, row, column, text, *_: own.write_string(row, column, text)
+            )
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, table.num_columns, 19)
+            for number, row in enumerate(
+                [table.column_names, *zip(*(column.to_pylist() for column in table.columns), strict=True)]
+            ):
+                sheet.write_row(number, 0, row)
+    return saved.getvalue()
