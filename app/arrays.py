@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""The array types in signatures, and the memory layout that the analysis keeps."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,8 @@ from numpy.typing import NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+
+
+def take_rows(values: FloatArray, rows: IntArray) -> FloatArray:
+    """`values[rows]` with each column contiguous, since filters run along time."""
+    return values.T.take(rows, axis=1).T

@@ -9,6 +9,8 @@ from app.arrays import BoolArray, FloatArray, IntArray
 
 # An exponential mean is cut off where its weights have fallen to 2%.
 TIME_CONSTANTS = 4
+# Channels are filtered in groups that fit the processor's cache.
+_CACHED_VALUES = 2**16
 
 
 def _row_numbers(like: np.ndarray) -> IntArray:
@@ -40,15 +42,17 @@ def exponential_mean(values: FloatArray, time_constant: float) -> FloatArray:
 
     def weighted_sum(series: FloatArray) -> FloatArray:
         # Filtering along a contiguous last axis is several times faster.
-        sums = lfilter([1.0], [1.0, -decay], series.T).T
-        sums[span:] -= decay**span * sums[:-span]
+        sums = lfilter([1.0], [1.0, -decay], series)
+        sums[..., span:] -= decay**span * sums[..., :-span]
         return sums
 
     known = ~np.isnan(values[:, 0])
     weights = np.where(known, weighted_sum(known.astype(np.float64)), np.nan)
-    sums = weighted_sum(values if known.all() else np.where(known[:, None], values, 0))
-    sums /= weights[:, None]
-    return sums
+    means, together = np.empty(values.shape[::-1]), _CACHED_VALUES // max(len(values), 1) + 1
+    for first in range(0, len(means), together):
+        some = values.T[first : first + together]
+        np.divide(weighted_sum(np.where(known, some, 0)), weights, out=means[first : first + together])
+    return means.T
 
 
 def rows_since(happened: BoolArray) -> IntArray:

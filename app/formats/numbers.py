@@ -80,7 +80,9 @@ class NumberReader:
         shown = _marks_shown(sample)
         # Among commas that separate cells, a bare point is a decimal point.
         if not shown and (self.table.read_as.delimiter != "," or matches(sample, ",").any()):
-            found = (_marks_shown(cells(batch.columns)) for batch in self.table.batches(Hints()))
+            # Numbers that a workbook itself has typed show no mark, and needn't be spelled out.
+            typed = Hints(frozenset(columns if self.table.read_as.format == "workbook" else ()))
+            found = (_marks_shown(cells(batch.columns)) for batch in self.table.batches(typed))
             shown = next(filter(None, found), set())
         return shown.pop() if len(shown) == 1 else None
 

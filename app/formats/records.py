@@ -1,9 +1,10 @@
 """A table of records, such as costs or inspections, under the names that the caller uses for their fields."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -98,18 +99,23 @@ class RecordReader:
         column = batch.columns[index]
         if not is_text(column):
             column = pa.array(map(as_text, column.to_pylist()), pa.string())
-        texts = [_text(cell) for cell in column.to_pylist()]
+        texts = _each_distinct(column, _text)
         if not len(column) or not (index in self._numeric or is_further_number):
-            return list(texts)
+            return texts.tolist()
         spelled, invalid = numbers.spell(
             index, pc.replace_substring_regex(column, _CURRENCY_SIGNS, ""), batch.lines
         )
         # What is no number stays as it is, for the caller to refuse by its line.
-        cells = zip(spelled.to_pylist(), texts, invalid.tolist(), strict=True)
-        return [
-            text if is_bad else float(number) if number and is_further_number else number and _text(number)
-            for number, text, is_bad in cells
-        ]
+        return np.where(
+            invalid, texts, _each_distinct(spelled, float if is_further_number else _text)
+        ).tolist()
+
+
+def _each_distinct(column: pa.Array, convert: Callable[[str], object]) -> np.ndarray:
+    """Cells repeat, so each distinct one is converted once. A null becomes None."""
+    encoded = column.dictionary_encode()
+    converted = np.array([*map(convert, encoded.dictionary.to_pylist()), None], object)
+    return converted[encoded.indices.fill_null(-1).to_numpy()]
 
 
 def _text(cell: str) -> str | None:

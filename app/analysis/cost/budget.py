@@ -39,22 +39,23 @@ class Committed:
 
 @dataclass(frozen=True)
 class Year:
-    """Shape (runs, bridges). `states` are those at the year's end."""
+    """The first three have shape (runs, bridges). `states` are those at the year's end."""
 
     worked: BoolArray
     spent: np.ndarray
-    unfunded: np.ndarray
     states: np.ndarray
+    # The cost of each work that waits, in all runs together.
+    unfunded: FloatArray
 
 
 def _draw(matrix: FloatArray, states: np.ndarray, luck: np.ndarray) -> np.ndarray:
     """Each state's successor. Most stay, so only the others are looked up."""
-    bounds = matrix.cumsum(axis=1)
+    bounds, own, luck = matrix.cumsum(axis=1), states.ravel(), luck.ravel()
     top = bounds.diagonal().astype(np.float32)
-    moves = (luck >= top[states]) | (luck < (top - matrix.diagonal().astype(np.float32))[states])
-    following = states.copy()
-    following[moves] = (luck[moves][:, None] >= bounds[states[moves], :-1]).sum(axis=1)
-    return following
+    moves = (luck >= top.take(own)) | (luck < (top - matrix.diagonal().astype(np.float32)).take(own))
+    movers, following = np.flatnonzero(moves), own.copy()
+    following[movers] = (luck[movers, None] >= bounds[own[movers], :-1]).sum(axis=1)
+    return following.reshape(states.shape)
 
 
 def play(
@@ -85,37 +86,29 @@ def play(
 
     for year in range(years):
         wear, need, tender = random.random((3, *shape), np.float32)
-        due = (need < practice.chances.astype(np.float32)[states]) & (year >= practice.idle_years)
-        waits = (need < practice.chances.astype(np.float32)[states]) & ~due
+        needs_work = need < practice.chances.astype(np.float32).take(states)
         fixed = [work for work in committed if work.year == year]
-        is_fixed = np.isin(np.arange(shape[1]), [work.bridge for work in fixed])
-        run, bridge = np.nonzero(due | waits | is_fixed)
-        cost = (
-            price(year)[bridge, states[run, bridge]]
-            * shared[run]
-            * ratios[(tender[run, bridge] * (len(ratios) - 1e-3)).astype(int)]
-        )
-        cost *= np.where(is_fixed[bridge], 1, practice.billed_share)
+        is_committed = np.isin(np.arange(shape[1]), [work.bridge for work in fixed])
+        # Each possible work is one cell of a run and a bridge.
+        cells = np.flatnonzero(needs_work | is_committed)
+        run, bridge = np.divmod(cells, shape[1])
+        state, is_fixed = states.take(cells), is_committed[bridge]
+        ratio = ratios[(tender.take(cells) * (len(ratios) - 1e-3)).astype(int)]
+        cost = price(year)[bridge, state] * shared[run] * ratio * np.where(is_fixed, 1, practice.billed_share)
         for work in fixed:
             if work.cost is not None:
                 cost[bridge == work.bridge] = work.cost
-        funded = is_fixed[bridge] | due[run, bridge]
+        funded = is_fixed | (year >= practice.idle_years)
         if practice.annual_cap is not None:
-            funded = _within_cap(
-                run,
-                cost,
-                is_fixed[bridge],
-                funded,
-                states[run, bridge].astype(int) * shape[1] + network.ranks[bridge],
-                practice.annual_cap,
-            )
+            priority = state.astype(int) * shape[1] + network.ranks[bridge]
+            funded = _within_cap(run, cost, is_fixed, funded, priority, practice.annual_cap)
 
-        worked, spent, unfunded = np.zeros(shape, bool), np.zeros(shape), np.zeros(shape)
-        worked[run, bridge], spent[run, bridge], unfunded[run, bridge] = funded, cost * funded, cost * ~funded
-        restored = _draw(practice.outcomes, states[worked], wear[worked])
+        done, worked, spent = cells[funded], np.zeros(shape, bool), np.zeros(shape)
+        worked.put(done, True)
+        spent.put(done, cost[funded])
         states = _draw(network.decay, states, wear)
-        states[worked] = restored
-        yield Year(worked, spent, unfunded, states)
+        states.put(done, _draw(practice.outcomes, state[funded], wear.take(done)))
+        yield Year(worked, spent, states, cost[~funded])
 
 
 def _within_cap(

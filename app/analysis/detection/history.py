@@ -9,7 +9,7 @@ from app.analysis.detection.inputs import longest_natural_run, stuck_runs
 from app.analysis.grid import Grid, rows_in
 from app.analysis.metrics import rms, robust_sigma
 from app.analysis.trailing import exponential_mean
-from app.arrays import BoolArray, FloatArray, IntArray
+from app.arrays import BoolArray, FloatArray, IntArray, take_rows
 
 _MOST_STEPS = 8
 _STEP_SIGMAS = 6
@@ -52,11 +52,11 @@ def examine(grid: Grid, target: FloatArray, features: FloatArray) -> History:
 
     spikes[rows] = _spikes(target[rows], least=0)
     rows = rows[~spikes[rows]]
-    residual = _LevelFreeFit(features[rows], target[rows], per_day).residual()[0]
+    residual = _LevelFreeFit(take_rows(features, rows), target[rows], per_day).residual()[0]
     spikes[rows] = _spikes(residual, least=3 * robust_sigma(residual - np.median(residual)))
     rows = rows[~spikes[rows]]
 
-    fit = _LevelFreeFit(features[rows], target[rows], per_day)
+    fit = _LevelFreeFit(take_rows(features, rows), target[rows], per_day)
     steps, sizes, trend = _steps_and_trend(fit, (rows - rows[0]) / (rows[-1] - rows[0]), per_day)
     times = [grid.time(rows[step]) for step in steps]
     baseline = Baseline(
@@ -84,7 +84,8 @@ class _LevelFreeFit:
         self.gram += (1e-4 * self.gram.diagonal().mean() + 1e-12) * np.eye(len(self.gram))
 
     def _depart(self, values: FloatArray) -> FloatArray:
-        return values - exponential_mean(values, self.per_day)
+        means = exponential_mean(values, self.per_day)
+        return np.subtract(values, means, out=means)
 
     def residual(self, *levels: FloatArray) -> tuple[FloatArray, FloatArray]:
         """What the features and the given shapes of level leave unexplained; and each shape's size."""

@@ -13,7 +13,7 @@ from app.analysis.monitor.report import Candidate, Details
 from app.analysis.regression.features import Features
 from app.analysis.regression.ridge import Family, fit_families
 from app.analysis.trees import Trees, grow_trees
-from app.arrays import FloatArray, IntArray
+from app.arrays import FloatArray, IntArray, take_rows
 
 _BLENDED = 8
 _TREE_INPUTS = 12
@@ -61,7 +61,7 @@ def fit_regression(problem: Problem, _earlier: Fit | None = None) -> Fit:
             problem.inputs, problem.thermometers, problem.traffic, problem.step, problem.is_frequency
         ),
     )
-    columns, target = features(problem.inputs).T[:, rows].T, problem.target[rows]
+    columns, target = take_rows(features(problem.inputs), rows), problem.target[rows]
     folds = ForwardFolds(rows, len(problem.target))
     cuts = folds.cuts
     families = fit_families(

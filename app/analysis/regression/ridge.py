@@ -29,11 +29,13 @@ def _filtered(data: FloatArray, rows: IntArray, step: int) -> Iterator[tuple[str
     """Real residuals wander. Fitting changes rather than levels keeps that out of the weights."""
     yield "levels", data
     follows = np.append(False, np.diff(rows) <= 2 * np.median(np.diff(rows)))
+    changes = np.empty_like(data)  # Used again and again, since fresh memory costs more than the sums do.
     for kept in (0.9, 0.99):
-        changes = data - kept * np.roll(data, 1, axis=0)
+        np.multiply(data[:-1], -kept, out=changes[1:])
+        changes[1:] += data[1:]
         changes[~follows] = np.sqrt(1 - kept**2) * data[~follows]
         yield f"changes (ρ {kept})", changes
-    yield "daily departures", data - exponential_mean(data, rows_in(24, step))
+    yield "daily departures", np.subtract(data, exponential_mean(data, rows_in(24, step)), out=changes)
 
 
 def fit_families(
