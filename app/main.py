@@ -51,8 +51,11 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         # The explorer would otherwise send the document's address to an outside validator.
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.settings, app.state.database, app.state.versions = settings, database, LoadedVersions()
-    app.state.large_files, app.state.turn = asyncio.Semaphore(LARGE_FILES_AT_ONCE), asyncio.Lock()
+    app.state.settings = settings
+    app.state.database = database
+    app.state.versions = LoadedVersions()
+    app.state.large_files = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
+    app.state.turn = asyncio.Lock()
 
     refusal = {"content": {problems.MEDIA_TYPE: {"schema": problems.Problem.model_json_schema()}}}
     failures: dict[int | str, dict[str, Any]] = {

@@ -22,7 +22,8 @@ def main(appends=100_000):
         client = server.client
         uploaded, appended = (f"/bridges/{new_bridge(client, each)}/readings" for each in (readings, None))
         seconds = [timed(lambda row=row: ok(client.post(appended, json=[row])))[0] for row in rows]  # noqa: B023
-        first, last = 1e3 * np.mean(seconds[:COMPARED]), 1e3 * np.mean(seconds[-COMPARED:])
+        first = 1e3 * np.mean(seconds[:COMPARED])
+        last = 1e3 * np.mean(seconds[-COMPARED:])
         costs.append((database, first, last, last / first))
         wait_for_scoring(client)
         pd.testing.assert_frame_equal(frame(client, appended), frame(client, uploaded), check_exact=True)

@@ -21,8 +21,10 @@ class Trial:
 
     def __init__(self, client, readings, request):
         self.client, self.request = client, request
-        self.earlier, self.later = readings[: len(readings) * 4 // 5], readings[len(readings) * 4 // 5 :]
-        self.bridge, self.end = new_bridge(client, readings), self.later.index[0]
+        self.earlier = readings[: len(readings) * 4 // 5]
+        self.later = readings[len(readings) * 4 // 5 :]
+        self.bridge = new_bridge(client, readings)
+        self.end = self.later.index[0]
 
     def flags(self, method="auto"):
         model = f"{self.bridge}-{method}"

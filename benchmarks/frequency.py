@@ -18,7 +18,8 @@ def trial(client, readings, end, change, **request):
     """The later rows' residuals; per cent of them flagged in any mode; and per cent flagged after a
     change.
     """
-    bridge, later = new_bridge(client, readings), readings[end:].dropna(how="all")
+    bridge = new_bridge(client, readings)
+    later = readings[end:].dropna(how="all")
     train(client, bridge, **REQUEST | request, bridge=bridge, end=end.isoformat())
     healthy = frame(client, f"/models/{bridge}/residual-flags", start=end.isoformat())
     changed = ok(
@@ -61,7 +62,8 @@ def one_winter(client):
 
 
 def mast(client):
-    rows, bridge = [], new_bridge(client, (SHARED_DATA / "mast_hourly.csv").read_bytes(), timezone="UTC")
+    rows = []
+    bridge = new_bridge(client, (SHARED_DATA / "mast_hourly.csv").read_bytes(), timezone="UTC")
     for method in ("auto", "lasso"):
         request = REQUEST | {
             "temperatures": ["Pt100*"],

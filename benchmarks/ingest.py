@@ -23,7 +23,8 @@ def year_of_readings():
 
 
 def measure_copy(url, content, readings):
-    columns, loads = ", ".join(f'"{name}" double precision' for name in readings), []
+    columns = ", ".join(f'"{name}" double precision' for name in readings)
+    loads = []
     with psycopg.connect(url, autocommit=True) as connection:
 
         def load():

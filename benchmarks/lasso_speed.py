@@ -24,7 +24,9 @@ def main():
     )
     daily = series - trailing_mean(series, 24)[0]
     daily /= daily.std(axis=0)
-    sources, target, rows = daily[:, :-1], daily[:, -1], np.arange(len(daily))[-ROWS:]
+    sources = daily[:, :-1]
+    target = daily[:, -1]
+    rows = np.arange(len(daily))[-ROWS:]
     terms = np.array(
         monomials(range(6), range(13)) + monomials(range(6, 14), range(13)) + monomials(range(14, 17))
     )
@@ -36,10 +38,8 @@ def main():
 
     our_seconds, (validated, weights) = timed(ours)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    columns, grid = (
-        evaluate(sources, terms, rows) / validated.scales,
-        validated.penalties[0] * np.geomspace(1, 1e-3, 100),
-    )
+    columns = evaluate(sources, terms, rows) / validated.scales
+    grid = validated.penalties[0] * np.geomspace(1, 1e-3, 100)
     with warnings.catch_warnings(action="ignore"):
         their_seconds, theirs = timed(lambda: LassoCV(alphas=grid, cv=FOLDS).fit(columns, target[rows]))
     errors = theirs.mse_path_.mean(axis=1)

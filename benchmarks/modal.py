@@ -99,10 +99,8 @@ def with_pyoma(window):
     from pyoma2.algorithms import SSI
     from pyoma2.setup import SingleSetup
 
-    setup, algorithm = (
-        SingleSetup(window.T, RATE),
-        SSI(name="ssi", method="cov", br=BLOCK_ROWS, ordmax=MAX_ORDER, step=2),
-    )
+    setup = SingleSetup(window.T, RATE)
+    algorithm = SSI(name="ssi", method="cov", br=BLOCK_ROWS, ordmax=MAX_ORDER, step=2)
     setup.add_algorithms(algorithm)
     # Without its picking, which can only flatter it.
     setup.run_by_name("ssi")

@@ -33,7 +33,8 @@ def main():
     our_seconds, fit = timed(lambda: METHODS["nlstm"](problem, None))
     ours = fit.details.learning_curves[0]
 
-    features, target = paper_features(problem)[0](problem.inputs), problem.target
+    features = paper_features(problem)[0](problem.inputs)
+    target = problem.target
     ends = problem.rows[problem.rows >= 29]
     learn, validate = np.split(ends, [int(len(ends) * (1 - VALIDATION_SHARE))])
     validate = validate[np.linspace(0, len(validate) - 1, 600).astype(int)]

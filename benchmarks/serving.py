@@ -80,7 +80,8 @@ def measure_mlflow(stored, posted, workers):
 
 def prepare(client, stored, posted):
     """Trains the models, and gives each call's requests."""
-    bridge, portfolio = new_bridge(client, stored), simulate_portfolio(seed=601)
+    bridge = new_bridge(client, stored)
+    portfolio = simulate_portfolio(seed=601)
     request = {"kind": "deflection", "bridge": bridge, "targets": ["D"], "temperatures": ["T*"]}
     for method in ("mlr", "auto"):
         train(client, method, **request, method=method)
@@ -112,7 +113,8 @@ def prepare(client, stored, posted):
 @contextmanager
 def logging_meanwhile(client, readings):
     """Every write empties the server's memo, and 1,000 bridges make about five a second."""
-    path, stopping = f"/bridges/{new_bridge(client)}/readings", threading.Event()
+    path = f"/bridges/{new_bridge(client)}/readings"
+    stopping = threading.Event()
 
     def log():
         for row in count():

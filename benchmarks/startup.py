@@ -21,7 +21,8 @@ def first_answer(**environment):
 
 def demo():
     """Seconds to the first model's error, and to the end."""
-    started, environment = time.perf_counter(), os.environ | {"PYTHONUNBUFFERED": "1"}
+    started = time.perf_counter()
+    environment = os.environ | {"PYTHONUNBUFFERED": "1"}
     command = [SPANWATCH, "demo", "--exit", "--port=0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         results = [time.perf_counter() - started for line in process.stdout if "RMSE" in line]

@@ -35,7 +35,8 @@ def _repeat(work: Callable[[], object], seconds: float) -> None:
 def main() -> None:
     settings = Settings()
     configure_logs(settings.log_level)
-    database, senders = Database(settings.database), ThreadPoolExecutor(16, "webhook")
+    database = Database(settings.database)
+    senders = ThreadPoolExecutor(16, "webhook")
 
     def send_webhooks() -> None:
         for webhook in outbox.take_due(database):

@@ -55,7 +55,8 @@ class Authenticate:
         scheme, key = get_authorization_scheme_param(Headers(scope=scope).get("authorization"))
         if scheme.lower() != "bearer" or not key:
             raise Unauthenticated("Send an API key in the header Authorization: Bearer <key>.")
-        sha256, scope["memo"] = fingerprint(key), (memo := await self.memos.current())
+        sha256 = fingerprint(key)
+        scope["memo"] = (memo := await self.memos.current())
         if secrets.compare_digest(sha256, self.admin):
             return Caller("SPANWATCH_ADMIN_KEY", "admin")
         if caller := memo.recall(find_caller, sha256) or await run_in_threadpool(self._look_up, sha256, memo):

@@ -35,7 +35,8 @@ class Trace:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], (b"x-request-id", own_id.encode())]
                 status, seconds = message["status"], time.perf_counter() - started
-                operation, caller = getattr(scope.get("route"), "name", "none"), scope.get("caller")
+                operation = getattr(scope.get("route"), "name", "none")
+                caller = scope.get("caller")
                 _DURATIONS.labels(operation, status).observe(seconds)
                 fields = {"status": status, "ms": round(1e3 * seconds, 1), "by": caller and caller.name}
                 log.info("%s %s", scope["method"], scope["path"], extra={"fields": fields})

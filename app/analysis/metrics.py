@@ -17,7 +17,8 @@ class Errors(BaseModel):
 
 def errors(measured: FloatArray, predicted: FloatArray) -> Errors:
     both = ~np.isnan(measured - predicted)
-    misses, variance = np.abs(measured - predicted)[both], measured[both].var()
+    misses = np.abs(measured - predicted)[both]
+    variance = measured[both].var()
     mse = float(np.mean(misses**2))
     r2 = 1 - mse / variance if variance else None
     return Errors(rows=len(misses), mae=misses.mean(), mse=mse, rmse=mse**0.5, max_error=misses.max(), r2=r2)

@@ -48,7 +48,8 @@ def exponential_mean(values: FloatArray, time_constant: float) -> FloatArray:
 
     known = ~np.isnan(values[:, 0])
     weights = np.where(known, weighted_sum(known.astype(np.float64)), np.nan)
-    means, together = np.empty(values.shape[::-1]), _CACHED_VALUES // max(len(values), 1) + 1
+    means = np.empty(values.shape[::-1])
+    together = _CACHED_VALUES // max(len(values), 1) + 1
     for first in range(0, len(means), together):
         some = values.T[first : first + together]
         np.divide(weighted_sum(np.where(known, some, 0)), weights, out=means[first : first + together])

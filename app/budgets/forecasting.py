@@ -51,7 +51,10 @@ def forecast(database: Database, job: Job, progress: Progress) -> Commit:
             pricing, portfolio, factors | {"work_type": np.full(count, work_type, object)}, request
         )
     )
-    runs, scenarios, works, costs = int(np.clip(_RUN_CELLS // count, 100, 2_000)), [], [], []
+    runs = int(np.clip(_RUN_CELLS // count, 100, 2_000))
+    scenarios = []
+    works = []
+    costs = []
     for done, (scenario, practice) in enumerate(zip(request.scenarios, portfolio.practices, strict=True)):
         progress(0.1 + 0.9 * done / len(request.scenarios), f"playing '{scenario.name}'")
         price = prices(scenario.policy.work_type if isinstance(scenario.policy, Policy) else None)
@@ -169,12 +172,11 @@ class _Tally:
         self._first_cost = np.zeros(len(portfolio.bridges))
 
     def add(self, year: Year) -> None:
-        number, runs, states = (
-            self.request.start_year + len(self.years),
-            len(year.spent),
-            self.portfolio.states,
-        )
-        discount, spent = (1 + self.request.discount_rate) ** -len(self.years), year.spent.sum(axis=1)
+        number = self.request.start_year + len(self.years)
+        runs = len(year.spent)
+        states = self.portfolio.states
+        discount = (1 + self.request.discount_rate) ** -len(self.years)
+        spent = year.spent.sum(axis=1)
         counts = np.bincount(year.states.ravel(), minlength=len(states.labels)) / runs
         self.years.append(
             ForecastYear(
@@ -214,7 +216,8 @@ class _Tally:
         """Works that are likelier than not come first; within each group the sooner, then the worse
         bridge.
         """
-        by_then, network = np.cumsum(self._first_works, axis=0), self.portfolio.network
+        by_then = np.cumsum(self._first_works, axis=0)
+        network = self.portfolio.network
         chance = by_then[-1]
         year = self.request.start_year + np.argmax(by_then >= chance / 2, axis=0)
         order = np.lexsort((network.ranks, network.states, year, chance < 0.5))

@@ -142,11 +142,9 @@ def _practice(scenario: Scenario, states: States) -> Practice:
         rated = np.array([default]) if condition is None else rating(np.array([condition]), np.array([scale]))
         return int(states.of(rated)[0])
 
-    trigger, restored, order = (
-        state(policy.trigger, POOR_RATING),
-        state(policy.restores_to, _RESTORED_RATING),
-        np.arange(len(states.labels)),
-    )
+    trigger = state(policy.trigger, POOR_RATING)
+    restored = state(policy.restores_to, _RESTORED_RATING)
+    order = np.arange(len(states.labels))
     if restored <= trigger:
         raise Invalid(
             f"Scenario '{scenario.name}': `restores_to` must be better than `trigger`. NBI's 9 is best, and "

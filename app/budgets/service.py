@@ -49,7 +49,8 @@ def adopt(session: Session, forecast: Forecast, scenario: str) -> int:
     """Replace the plan with the scenario's works that are likelier than not. The feed tells what changed."""
     # One adoption at a time.
     session.execute(select(Forecast.id).order_by(Forecast.id).limit(1).with_for_update())
-    connection, fields = session.connection(), list(PlannedWorkOut.model_fields)
+    connection = session.connection()
+    fields = list(PlannedWorkOut.model_fields)
     existing = set(connection.scalars(select(Bridge.id)))
     origin = {"forecast": forecast.id, "currency": forecast.summary["currency"]}
     works = (work | origin for work in table(forecast, "works", scenario).to_pylist())

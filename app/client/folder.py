@@ -68,5 +68,6 @@ class FolderWatcher:
         ):
             if seen.header is None:
                 seen.header = b"".join(islice(new.splitlines(keepends=True), read_as["first_data_line"] - 1))
-            seen.sent, seen.last_sent = seen.sent + len(new), new[-_FINGERPRINT_BYTES:]
+            seen.sent = seen.sent + len(new)
+            seen.last_sent = new[-_FINGERPRINT_BYTES:]
         return dataset

@@ -57,7 +57,9 @@ def _unit(version: MonitorVersion, name: str) -> str:
 
 
 def _target(version: MonitorVersion, name: str, held_out: HeldOut, zone: str) -> Section:
-    metrics, detection, unit = version.metrics[name], version.detection[name], _unit(version, name)
+    metrics = version.metrics[name]
+    detection = version.detection[name]
+    unit = _unit(version, name)
     measured, control, width = held_out.measured[name], held_out.control[name], held_out.half_width[name]
     explained = (
         f", and it explained {max(metrics.r2, 0):.1%} of the variation" if metrics.r2 is not None else ""
@@ -106,7 +108,8 @@ def _target(version: MonitorVersion, name: str, held_out: HeldOut, zone: str) ->
             )
         )
     for scale in version.lasso[name]:
-        mse, error = np.array(scale.mse[::-1]), np.array(scale.standard_error[::-1])
+        mse = np.array(scale.mse[::-1])
+        error = np.array(scale.standard_error[::-1])
         lines = [
             series("Cross-validated", mse),
             series("Upper", mse + error, "upper"),
@@ -173,11 +176,11 @@ def _tables(version: MonitorVersion, name: str, unit: str) -> list[Table]:
 def _frequency_charts(
     session: Session, version: MonitorVersion, name: str, held_out: HeldOut, zone: str
 ) -> list[Json]:
-    step, unit, detection = parse_duration(version.interval), _unit(version, name), version.detection[name]
-    residual, raw = (
-        held_out.measured[name] - held_out.control[name],
-        held_out.measured[name] - np.nanmean(held_out.measured[name]),
-    )
+    step = parse_duration(version.interval)
+    unit = _unit(version, name)
+    detection = version.detection[name]
+    residual = held_out.measured[name] - held_out.control[name]
+    raw = held_out.measured[name] - np.nanmean(held_out.measured[name])
     low, high = np.nanquantile([raw, residual], [0.001, 0.999])
     edges = np.linspace(low, high, 50)
     counts = [
@@ -198,10 +201,8 @@ def _frequency_charts(
     (history,) = window_means(session, version.bridge, (name,), start, end, step)
     if np.sum(~np.isnan(history)) >= 16:
         periods, power = power_by_period(history, step / HOUR)
-        some, cycles = (
-            thinned(periods, power, 600)[::-1],
-            [{"start": 24, "label": "day"}, {"start": 8_766, "label": "year"}],
-        )
+        some = thinned(periods, power, 600)[::-1]
+        cycles = [{"start": 24, "label": "day"}, {"start": 8_766, "label": "year"}]
         charts.append(
             chart(
                 "Spectrum by period",

@@ -25,7 +25,8 @@ def upsert(session: Session, table: type[Base], rows: Sequence[Json], keep_known
     """With `keep_known`, a null leaves the stored value alone."""
     if not rows:
         return
-    statement, columns = insert(session, table), table.metadata.tables[table.__tablename__].columns
+    statement = insert(session, table)
+    columns = table.metadata.tables[table.__tablename__].columns
     keys = [column.name for column in columns if column.primary_key]
     changes = {
         name: func.coalesce(statement.excluded[name], columns[name])

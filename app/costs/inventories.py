@@ -18,7 +18,8 @@ from app.formats.records import field_name
 def import_inventory(database: Database, file: ReceivedFile, options: ImportOptions) -> Imported:
     """What a row leaves empty stays as it is."""
     with importing(file, options) as job:
-        headers, inspections = [field_name(name) for name in job.table.names], []
+        headers = [field_name(name) for name in job.table.names]
+        inspections = []
         if nbi.KEY in headers:
             records = list(nbi.read(job.table, options))
             lines = job.valid(InventoryRow, records)

@@ -19,7 +19,9 @@ def show(tour: Tour) -> None:
         end=pd.Timestamp.now("UTC").floor("10min"), periods=PAPER_ROWS + 1, freq="10min", name="time"
     )[:-1]
     bridge = SimulatedBridge(simulated.readings.set_axis(times), simulated.truth.set_axis(times))
-    trained_until, sticks, drops = times[len(times) * 4 // 5], times[-30 * 144], times[-10 * 144]
+    trained_until = times[len(times) * 4 // 5]
+    sticks = times[-30 * 144]
+    drops = times[-10 * 144]
     bridge = bridge.with_fault("T4", "stuck", sticks).with_damage(drops, -_DROP_MM)
     tour.say(
         f"Thermometer T4 sticks on {sticks:%d %B}. The deck drops by {_DROP_MM} mm on {drops:%d %B}; its "
@@ -70,10 +72,8 @@ def show(tour: Tour) -> None:
     tour.heading("Residual flags, before and after the drop")
     columns = ["time", "measured", "control", "residual", "flagged", "reason"]
     tour.table(columns, flags.loc[since.isin(pd.to_timedelta([-48, -24, 24, 48], "h")), columns].to_numpy())
-    healthy, damaged = (
-        flags["flagged"][since < pd.Timedelta(0)],
-        flags["flagged"][since >= pd.Timedelta(days=1)],
-    )
+    healthy = flags["flagged"][since < pd.Timedelta(0)]
+    damaged = flags["flagged"][since >= pd.Timedelta(days=1)]
     tour.say(
         f"Flagged: {healthy.mean():.1%} of the healthy rows after training, and {damaged.mean():.1%} from a "
         "day after the drop."

@@ -23,7 +23,8 @@ def show(tour: Tour) -> None:
     )
     tour.say(f"The simulated modes are at {', '.join(map(str, FREQUENCIES_HZ))} Hz, with 1.2% damping.")
 
-    trained_until, repaved = pd.Timestamp("2024-03-01", tz="UTC"), pd.Timestamp("2024-10-01", tz="UTC")
+    trained_until = pd.Timestamp("2024-03-01", tz="UTC")
+    repaved = pd.Timestamp("2024-10-01", tz="UTC")
     tour.heading(
         f"Two years of its hourly frequencies, with frost. Repaving lowers them 0.4% on {repaved:%d %B %Y}"
     )
@@ -44,10 +45,8 @@ def show(tour: Tour) -> None:
     )
     flags = tour.frame("/models/valley-frequency/residual-flags", start=trained_until.isoformat())
     since = pd.to_datetime(flags["time"]) - repaved
-    healthy, changed = (
-        flags["flagged"][since < pd.Timedelta(0)],
-        flags["flagged"][since >= pd.Timedelta(days=1)],
-    )
+    healthy = flags["flagged"][since < pd.Timedelta(0)]
+    changed = flags["flagged"][since >= pd.Timedelta(days=1)]
     tour.say(
         f"Flagged: {healthy.mean():.1%} of the healthy rows after training, and {changed.mean():.1%} from a "
         "day after the repaving."

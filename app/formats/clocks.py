@@ -185,7 +185,8 @@ def _numeric(table: Table, column: int, options: ReadOptions, numbers: NumberRea
         # Serials are written with few decimals, which puts them a little off the second.
         steps = np.diff(np.unique(sample))
         is_slow = len(steps) == 0 or np.median(steps) * 86_400 >= 5
-        origin, step = -SERIAL_ORIGINS[name] * DAY, SECOND if is_slow else 10**6
+        origin = -SERIAL_ORIGINS[name] * DAY
+        step = SECOND if is_slow else 10**6
         return Clock((column,), name, lambda b: dates.from_counts(counts(b), DAY, origin, False, step))
     start, is_utc = _start_of_record(table, column, options)
     return Clock((column,), name, lambda b: dates.from_counts(counts(b), unit or SECOND, start, is_utc))

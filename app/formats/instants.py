@@ -11,7 +11,8 @@ from pydantic import AfterValidator
 from app.formats.errors import UnreadableFile, quoted
 
 # Nanoseconds since 1970. Anything outside is a misread, and would leave no room for arithmetic.
-FIRST_INSTANT, LAST_INSTANT = pd.Timestamp("1900-01-01").value, pd.Timestamp("2150-01-01").value
+FIRST_INSTANT = pd.Timestamp("1900-01-01").value
+LAST_INSTANT = pd.Timestamp("2150-01-01").value
 
 # An unescaped + in a query arrives as a space.
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*?([ +-])\s*(\d{1,2})(?::?([0-5]\d))?", re.IGNORECASE)

@@ -41,10 +41,8 @@ def read_plain_json(file: IO[bytes]) -> tuple[Series, dict[str, str | None]] | N
         or not set(map(type, cells)) <= {float, int, type(None)}
     ):
         return None
-    stamps, values = (
-        dates.from_iso(pa.array(texts, pa.string())),
-        np.array(cells, float).reshape(-1, len(texts)),
-    )
+    stamps = dates.from_iso(pa.array(texts, pa.string()))
+    values = np.array(cells, float).reshape(-1, len(texts))
     if (
         stamps is None
         or not (stamps.is_utc[0] and stamps.is_valid.all() and (stamps.values[1:] > stamps.values[:-1]).all())

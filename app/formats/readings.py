@@ -156,7 +156,8 @@ class TableReadings:
         rows = np.flatnonzero(untimed)
         texts = [batch.columns[i].take(rows).to_pylist() for i in range(len(batch.columns))]
         for position, index in enumerate(rows):
-            row, line = [as_text(cells[position]).strip() for cells in texts], int(batch.lines[index])
+            row = [as_text(cells[position]).strip() for cells in texts]
+            line = int(batch.lines[index])
             stamp = " ".join(row[i] for i in clock.columns).strip()
             kinds = [kind_of(row[i]) for i in columns if row[i]]
             is_set_apart = index > last_timed and (untimed[index - 1] if index else self.rows > 0)

@@ -43,4 +43,6 @@ def move_units_out_of_cells(table: Table) -> None:
         return map(stripped, read(Hints(hints.numeric.difference(units), hints.decimal)))
 
     if units:
-        table.sample, table.batches, table.units = stripped(table.sample), batches, {**table.units, **units}
+        table.sample = stripped(table.sample)
+        table.batches = batches
+        table.units = {**table.units, **units}

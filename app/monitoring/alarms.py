@@ -117,11 +117,9 @@ def _reconcile_subject(session: Session, bridge: str, seen: Observation, alarms:
                 f"Version {seen.version} doesn't flag it.",
             )
         else:
-            alarm.is_withdrawn, alarm.state, alarm.ended_at = (
-                True,
-                "cleared",
-                alarm.ended_at or alarm.last_seen_at,
-            )
+            alarm.is_withdrawn = True
+            alarm.state = "cleared"
+            alarm.ended_at = alarm.ended_at or alarm.last_seen_at
             _log(session, alarm, "withdrawn", note="The readings or limits that raised it have changed.")
 
 
@@ -199,10 +197,8 @@ def acknowledge(session: Session, alarm_id: int, caller: Caller, note: str | Non
 
 def resolve(session: Session, alarm_id: int, caller: Caller, resolution: Resolution) -> Alarm:
     alarm = get_alarm(session, alarm_id, caller, lock=True)
-    alarm.state, alarm.cause, alarm.work_order = (
-        "cleared",
-        resolution.cause or alarm.cause,
-        resolution.work_order or alarm.work_order,
-    )
+    alarm.state = "cleared"
+    alarm.cause = resolution.cause or alarm.cause
+    alarm.work_order = resolution.work_order or alarm.work_order
     _log(session, alarm, "resolved", caller.name, resolution.note)
     return alarm

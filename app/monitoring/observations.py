@@ -84,7 +84,8 @@ class ModelView:
         )
         drifting: dict[int, Evidence] = {}
         for targets in groups:
-            assessed, evidence = self.assessed, episodes.structural(targets, self.assessed, step)
+            assessed = self.assessed
+            evidence = episodes.structural(targets, self.assessed, step)
             alarming = evidence.rows[evidence.confirmed & (evidence.rows >= self.start)]
             if found := episodes.find_drifter(monitor, self.grid, self.inputs, assessed, alarming):
                 drifting[found[0]], assessed = evidence, found[1]
@@ -98,10 +99,8 @@ class ModelView:
                 subject, "structural", evidence, self._explain_change(targets, assessed), is_critical
             )
         for channel, name in enumerate(monitor.inputs):
-            evidence, faults = (
-                episodes.failing_input(self.inputs, channel, step),
-                self.inputs.faults[:, channel],
-            )
+            evidence = episodes.failing_input(self.inputs, channel, step)
+            faults = self.inputs.faults[:, channel]
             if channel in drifting:
                 drifts = np.isin(evidence.rows, drifting[channel].rows[drifting[channel].confirmed])
                 evidence = replace(
@@ -169,16 +168,16 @@ class ModelView:
             channel = max(targets, key=strength).name
             rows = assessed[channel]
             if rows.flags.shifted[row] and abs(rows.residual[row]) < 1.5 * rows.half_width[row]:
-                rule, summary = (
-                    "shift",
+                rule = "shift"
+                summary = (
                     f"For a day, {channel} lay {rows.flags.shift[row]:+.3g} from its control value "
-                    f"on average; the limit for that is ±{rows.flags.shift_limit[row]:.3g}.",
+                    f"on average; the limit for that is ±{rows.flags.shift_limit[row]:.3g}."
                 )
             else:
-                rule, summary = (
-                    "limit",
+                rule = "limit"
+                summary = (
                     f"{channel} lay {rows.residual[row]:+.3g} from its control value, after other rows "
-                    f"beyond their limits of ±{rows.half_width[row]:.3g}.",
+                    f"beyond their limits of ±{rows.half_width[row]:.3g}."
                 )
             numbers = {
                 "measured": rows.measured,
@@ -219,10 +218,8 @@ def observe_limits(
 
     One outside the valid range is the sensor's fault.
     """
-    stored, (low, high) = (
-        Stored.of(session, channel.bridge, [channel.name], start, None),
-        valid_range(channel.valid_range),
-    )
+    stored = Stored.of(session, channel.bridge, [channel.name], start, None)
+    (low, high) = valid_range(channel.valid_range)
 
     def observation(
         kind: AlarmKind, totals: np.ndarray, levels: dict[str, tuple[float, float]]
@@ -235,7 +232,8 @@ def observe_limits(
         def explain(row: int) -> tuple[str, Why]:
             level = next(name for name in crossed if crossed[name][row])
             is_low = totals["min"][row] < levels[level][0]
-            measured, limit = totals["min" if is_low else "max"][row], levels[level][not is_low]
+            measured = totals["min" if is_low else "max"][row]
+            limit = levels[level][not is_low]
             side, name = "below" if is_low else "above", level.replace("_", " ")
             summary = f"{channel.name} read {measured:.6g}, {side} its {name} limit of {limit:.6g}."
             return channel.name, Why(summary=summary, rule=level, measured=measured, limit=limit)

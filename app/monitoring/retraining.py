@@ -49,7 +49,8 @@ def retrain_due(database: Database) -> None:
         try:
             with database.read() as session:
                 request = _request(session, session.get_one(Model, name))
-            job, refusal = request_training(database, name, request, _SCHEDULER).id, None
+            job = request_training(database, name, request, _SCHEDULER).id
+            refusal = None
         except BAD_INPUT as error:
             job, refusal = schedule.last_job, str(error)
         with database.write() as session:
@@ -58,14 +59,13 @@ def retrain_due(database: Database) -> None:
 
 
 def _request(session: Session, model: Model) -> MonitorRequest:
-    live, watch = get_version(session, model, None), session.get_one(Watch, model.bridge)
+    live = get_version(session, model, None)
+    watch = session.get_one(Watch, model.bridge)
     request = MonitorRequest.model_validate(live.request)
     baseline = baseline_start(session, request.bridge, request.targets)
     # The last days are left out too, as a change in them may not have rung yet.
-    end, excluded = (
-        (watch.latest_reading or 0) - _LEAD,
-        [each for each in request.exclude if each.event is None],
-    )
+    end = (watch.latest_reading or 0) - _LEAD
+    excluded = [each for each in request.exclude if each.event is None]
     for alarm in session.scalars(
         select(Alarm).where(Alarm.bridge == model.bridge, Alarm.kind == "structural", ~Alarm.is_withdrawn)
     ):

@@ -39,7 +39,8 @@ def stale_after(stated: str | None) -> int:
 
 def _latest(session: Session, bridge: str, names: list[str] | None, ahead: int) -> int | None:
     """The last reading's time. A stray row from a wrong clock, further `ahead`, must not blind the watch."""
-    latest, limit = store.latest(session, bridge, names), time.time_ns() + ahead
+    latest = store.latest(session, bridge, names)
+    limit = time.time_ns() + ahead
     if latest is None or latest < limit:
         return latest
     since = limit - ahead - _LONGEST_QUIET
@@ -108,7 +109,8 @@ class Scorer:
         return len(bridges)
 
     def _look(self, session: Session, bridge_id: str) -> _Look:
-        bridge, watch = session.get_one(Bridge, bridge_id), session.get_one(Watch, bridge_id)
+        bridge = session.get_one(Bridge, bridge_id)
+        watch = session.get_one(Watch, bridge_id)
         later = (Touch.bridge == bridge_id) & (Touch.revision > watch.seen_revision)
         touches, changed = session.execute(select(func.count(), func.min(Touch.start)).where(later)).one()
         if touches < bridge.revision - watch.seen_revision:
@@ -148,10 +150,8 @@ class Scorer:
 
     def _apply(self, session: Session, model: Model, look: _Look, before: Json) -> None:
         number, monitor = self.versions.monitor(session, model, None)
-        step, latest = (
-            monitor.step,
-            _latest(session, model.bridge or "", monitor.channels, _FARTHEST_AHEAD) or 0,
-        )
+        step = monitor.step
+        latest = _latest(session, model.bridge or "", monitor.channels, _FARTHEST_AHEAD) or 0
         # A window is judged once it has ended, by the clock or by a later reading.
         end = latest // step * step
         if end + step <= time.time_ns():
@@ -180,8 +180,6 @@ def _store(session: Session, watch: Watch, look: _Look) -> None:
     alarms.reconcile_outage(session, watch.bridge, look.latest, look.stale_after or 0, is_stale)
     due = min(LATEST if is_stale else stale_at, look.unfinished[1])
     watch.seen_revision, watch.judged, watch.latest_reading = look.revision, look.judged, look.latest
-    watch.scored_until, watch.due_at, watch.taken_until = (
-        look.unfinished[0],
-        None if due == LATEST else to_datetime(due),
-        now(),
-    )
+    watch.scored_until = look.unfinished[0]
+    watch.due_at = None if due == LATEST else to_datetime(due)
+    watch.taken_until = now()

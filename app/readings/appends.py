@@ -30,7 +30,8 @@ def append(session: Session, bridge_id: str, posted: Posted) -> Written:
             bridge=bridge_id, kind="appends", identity=today, state="published", rows=0, start=start, end=end
         )
         session.add(dataset)
-    dataset.start, dataset.end = min(dataset.start, start), max(dataset.end, end)
+    dataset.start = min(dataset.start, start)
+    dataset.end = max(dataset.end, end)
     dataset.rows += written.rows
     session.flush()
 

@@ -96,7 +96,8 @@ def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Ch
 
 
 def describe(session: Session, bridge: str, channels: list[Channel]) -> list[ChannelOut]:
-    names, spans = [channel.name for channel in channels], store.spans(session, bridge)
+    names = [channel.name for channel in channels]
+    spans = store.spans(session, bridge)
     newest = max((end for _, end in spans.values()), default=0)
     everything = Stored.of(session, bridge, names, None, None)
     last_day = Stored.of(session, bridge, names, newest - DAY, None)
@@ -105,12 +106,11 @@ def describe(session: Session, bridge: str, channels: list[Channel]) -> list[Cha
         out = ChannelOut.model_validate(channel)
         if channel.name in spans:
             start, end = spans[channel.name]
-            out.count, out.start, out.end = (
-                everything.count(channel.name)[0],
-                to_datetime(start),
-                to_datetime(end - 1),
-            )
-            totals, (low, high) = last_day.totals(channel.name, DAY), valid_range(channel.valid_range)
+            out.count = everything.count(channel.name)[0]
+            out.start = to_datetime(start)
+            out.end = to_datetime(end - 1)
+            totals = last_day.totals(channel.name, DAY)
+            (low, high) = valid_range(channel.valid_range)
             if not len(totals):
                 out.health = "silent"
             elif totals["min"].min() < low or totals["max"].max() > high:

@@ -71,10 +71,8 @@ def undo(session: Session, bridge_id: str, dataset_id: int) -> None:
         # At once, so that nobody reads results of data that is gone. Its analysis refills what it can.
         rule = derived.options or {}
         if derived is not dataset and (names is None or set(names) & set(rule["sources"])):
-            first, last = (
-                dataset.start // rule["window"] * rule["window"],
-                -(-dataset.end // rule["window"]) * rule["window"],
-            )
+            first = dataset.start // rule["window"] * rule["window"]
+            last = -(-dataset.end // rule["window"]) * rule["window"]
             merging.withdraw(session, derived, first, last)
             start, end = min(start, first), max(end, last)
     channels.forget_empty(session, bridge_id)

@@ -63,7 +63,8 @@ def window_means(
     session: Session, bridge: str, names: tuple[str, ...], start: int, end: int, step: int
 ) -> FloatArray:
     """Shape (channels, windows), for a range whose ends lie on the grid. NaN where no value is valid."""
-    stored, valid = Stored.of(session, bridge, names, start, end), valid_ranges(session, bridge, names)
+    stored = Stored.of(session, bridge, names, start, end)
+    valid = valid_ranges(session, bridge, names)
     means = np.empty((len(names), (end - start) // step))
     for own, name, (low, high) in zip(means, names, valid, strict=True):
         own[:] = stored.means(name, step, low, high)

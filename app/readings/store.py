@@ -68,7 +68,8 @@ _IN_RANGE = BLOCK_INFO.where(
     IS_VISIBLE,
 )
 _WANTED = Block.id.in_(bindparam("ids", expanding=True))
-_DATA, _SUMMARIES = select(Block.id, Block.data).where(_WANTED), select(Block.summary).where(_WANTED)
+_DATA = select(Block.id, Block.data).where(_WANTED)
+_SUMMARIES = select(Block.summary).where(_WANTED)
 
 
 def by_channel(rows: Iterable[Iterable[object]]) -> dict[str, list[BlockInfo]]:
@@ -105,7 +106,8 @@ class Stored:
     def of(
         cls, session: Session, bridge: str, channels: Iterable[str], start: int | None, end: int | None
     ) -> "Stored":
-        start, end = EARLIEST if start is None else start, LATEST if end is None else end
+        start = EARLIEST if start is None else start
+        end = LATEST if end is None else end
         wanted = {"bridge": bridge, "channels": list(channels), "start": start, "end": end}
         return cls(session, by_channel(session.connection().execute(_IN_RANGE, wanted)), start, end)
 
@@ -175,7 +177,8 @@ class Stored:
 
     def means(self, channel: str, step: int, low: float, high: float) -> FloatArray:
         """For a range whose ends lie on the grid: each window's mean, or NaN if it has no valid value."""
-        length, blocks = (self.end - self.start) // step, self.blocks.get(channel, [])
+        length = (self.end - self.start) // step
+        blocks = self.blocks.get(channel, [])
         if all(block.instants <= (block.end - block.start) // step + 2 for block in blocks):
             # Most loggers write one value a window, which is its own mean.
             times, values, _ = self.values(channel)

@@ -29,10 +29,13 @@ def total(times: IntArray, values: FloatArray, step: int) -> Totals:
     starts = times // step * step
     firsts = _firsts(starts)
     totals = np.empty(len(firsts), TOTALS)
-    totals["start"], totals["count"] = starts[firsts], np.diff(firsts, append=len(times))
+    totals["start"] = starts[firsts]
+    totals["count"] = np.diff(firsts, append=len(times))
     with np.errstate(over="ignore", invalid="ignore"):
-        totals["sum"], totals["squares"] = np.add.reduceat(values, firsts), np.add.reduceat(values**2, firsts)
-    totals["min"], totals["max"] = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+        totals["sum"] = np.add.reduceat(values, firsts)
+        totals["squares"] = np.add.reduceat(values**2, firsts)
+    totals["min"] = np.minimum.reduceat(values, firsts)
+    totals["max"] = np.maximum.reduceat(values, firsts)
     return totals
 
 

@@ -51,10 +51,8 @@ def _rates(session: Session, name: str | None, field: str) -> dict[int, float]:
 
 
 def _load(session: Session, request: CostRequest) -> _Loaded:
-    names, wanted = (
-        ("record_id", "project", "cost", "currency", "complete", "further", *GIVEN),
-        request.filter,
-    )
+    names = ("record_id", "project", "cost", "currency", "complete", "further", *GIVEN)
+    wanted = request.filter
     query = matching(
         request.start,
         request.end,
@@ -77,10 +75,8 @@ def _load(session: Session, request: CostRequest) -> _Loaded:
             f"The records are in {', '.join(currencies)}, and a model never mixes currencies. Set "
             "`filter.currency`."
         )
-    gdp, inflation = (
-        _rates(session, request.gdp_series, "gdp_series"),
-        _rates(session, request.price_series, "price_series"),
-    )
+    gdp = _rates(session, request.gdp_series, "gdp_series")
+    inflation = _rates(session, request.price_series, "price_series")
     factors = to_factors(
         session, given, given["further"], further_kinds(given["further"]), Rates(gdp) if gdp else None
     )

@@ -56,11 +56,14 @@ class Pricing:
 
 
 def estimate(session: Session, model: CostModel, items: list[Work]) -> Json:
-    pricing, further = Pricing.of(session, model), [item.model_extra or {} for item in items]
+    pricing = Pricing.of(session, model)
+    further = [item.model_extra or {} for item in items]
     given = dict(zip(GIVEN, zip(*map(attrgetter(*GIVEN), items), strict=True), strict=True))
     factors = pricing.factors(session, given, further)
     _check(session, model, items, further, factors)
-    years, found, names = factors["year"], model.estimate(factors), model.predictor.encoder.names
+    years = factors["year"]
+    found = model.estimate(factors)
+    names = model.predictor.encoder.names
     prices, area = pricing.prices(years), factors["deck_area_m2"]
 
     def amounts(values: FloatArray) -> list[float]:

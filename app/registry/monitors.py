@@ -168,7 +168,8 @@ def _plan(request: MonitorRequest) -> Plan:
 
 
 def _training_grid(session: Session, request: MonitorRequest) -> Grid:
-    names, step = (*_plan(request).roles.inputs, *request.targets), parse_duration(request.interval or "")
+    names = (*_plan(request).roles.inputs, *request.targets)
+    step = parse_duration(request.interval or "")
     first, last = (parse_instant(time or "", None, "range") for time in (request.start, request.end))
     means = window_means(session, request.bridge, names, first, last, step)
     grid = Grid(first, step, dict(zip(names, means, strict=True)))

@@ -46,10 +46,8 @@ def answer(monitor: Monitor, question: Question, with_flags: bool, target: str |
 def _flag_columns(
     cells: Callable[[Callable[[Assessment], Any]], np.ndarray], has_two_scales: bool
 ) -> dict[str, Column]:
-    flagged, residual = (
-        cells(lambda each: each.flags.either),
-        cells(lambda each: each.residual.round(each.decimals + 9)),
-    )
+    flagged = cells(lambda each: each.flags.either)
+    residual = cells(lambda each: each.residual.round(each.decimals + 9))
     reasons = np.where(cells(lambda each: each.flags.outside), 0, np.where(flagged, 1, -1))
     columns: dict[str, Column] = {
         "measured": cells(lambda each: each.measured),

@@ -19,7 +19,8 @@ from app.registry.monitors import MOST_ROWS
 # Short ranges are widened to multiples of this many rows, so that nearby requests share one read.
 _PAGE_ROWS = 256
 _SHORT_ROWS = 4_096
-_shared_means, _shared_latest = memoised(window_means), memoised(store.latest)
+_shared_means = memoised(window_means)
+_shared_latest = memoised(store.latest)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def stored_question(
 
 
 def posted_question(session: Session, bridge: str, monitor: Monitor, posted: Posted) -> Question:
-    positions, step = {name: position for position, name in enumerate(monitor.channels)}, monitor.step
+    positions = {name: position for position, name in enumerate(monitor.channels)}
+    step = monitor.step
     used = [name for name in posted.channels if name in positions]
     if len(used) < len(posted.channels):
         known = [*positions, *channels.all_channels(session, bridge)]

@@ -35,7 +35,8 @@ def simulate_ambient(
 
     `noise` is relative to one mode's RMS.
     """
-    random, samples = np.random.default_rng(seed), round(minutes * 60 * sample_rate_hz)
+    random = np.random.default_rng(seed)
+    samples = round(minutes * 60 * sample_rate_hz)
     record = noise * random.normal(size=(channels, samples))
     for hz, shape in zip(frequencies_hz, mode_shapes(len(frequencies_hz), channels), strict=True):
         pole = np.exp(2 * np.pi * hz * (-damping_ratio + 1j * np.sqrt(1 - damping_ratio**2)) / sample_rate_hz)
@@ -76,10 +77,8 @@ def simulate_arch(
     times = pd.date_range(
         pd.Timestamp(start, tz="UTC") - pd.Timedelta(hours=_WARM_UP), periods=24 * days + _WARM_UP, freq="h"
     )
-    weather, rows = (
-        simulate_weather(random, times, mean=random.uniform(7, 10), annual_swing=11, latitude=47),
-        len(times),
-    )
+    weather = simulate_weather(random, times, mean=random.uniform(7, 10), annual_swing=11, latitude=47)
+    rows = len(times)
     deck = wall(sol_air(weather.air, weather.sun, 0.6), weather.air, random.uniform(0.3, 0.45), 3600)
     ribs = [
         wall(sol_air(weather.air, sun, 0.4), lagged(weather.air, 30), 0.6, 3600)
@@ -87,7 +86,8 @@ def simulate_arch(
     ]
     hangers = lagged(sol_air(weather.air, weather.sun, 0.15), 1)
 
-    hour, is_weekend = times.hour.to_numpy(), times.day_of_week.to_numpy() >= 5
+    hour = times.hour.to_numpy()
+    is_weekend = times.day_of_week.to_numpy() >= 5
     traffic = (0.3 + np.exp(-(((hour - 13) / 6) ** 2)) * np.where(is_weekend, 0.6, 1)) * np.exp(
         0.25 * wander(random, rows, 2)
     )

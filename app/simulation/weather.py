@@ -43,7 +43,9 @@ def simulate_weather(
     hour = (times.hour + times.minute / 60).to_numpy()
     season = 2 * np.pi * (times.day_of_year.to_numpy() + hour / 24) / 365.25
 
-    declination, north, turn = -0.409 * np.cos(season + 0.17), np.radians(latitude), np.pi * (hour - 12) / 12
+    declination = -0.409 * np.cos(season + 0.17)
+    north = np.radians(latitude)
+    turn = np.pi * (hour - 12) / 12
     height = np.maximum(
         np.sin(north) * np.sin(declination) + np.cos(north) * np.cos(declination) * np.cos(turn), 0
     )

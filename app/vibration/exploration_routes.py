@@ -130,7 +130,8 @@ def get_relation(
     # A window in which only light vehicles passed has a load of zero, not a missing one.
     counted = (all_x if x_stat in ("sum", "count") else x_totals)["start"]
     has_x = np.isin(y_totals["start"] // step, counted // step, kind="table")
-    times, ys = y_totals["start"][has_x], windows.statistic(y_totals, y_stat)[has_x]
+    times = y_totals["start"][has_x]
+    ys = windows.statistic(y_totals, y_stat)[has_x]
     is_shared = np.isin(x_totals["start"] // step, times // step, kind="table")
     xs = np.zeros(len(times))
     xs[times.searchsorted(x_totals["start"][is_shared])] = windows.statistic(x_totals, x_stat)[is_shared]

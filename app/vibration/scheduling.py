@@ -62,7 +62,8 @@ def _touched_windows(
     ).all()
     if len(touches) < revision - after:
         return [(EARLIEST, LATEST)]  # The record of what changed has been cleared away.
-    sources, length = set(analyser.settings.channels), analyser.settings.length
+    sources = set(analyser.settings.channels)
+    length = analyser.settings.length
     newest = store.latest(session, analyser.bridge, sources) or 0
     ranges: list[tuple[int, int]] = []
     for touch in sorted(touches, key=lambda touch: touch.start):

@@ -105,7 +105,8 @@ def describe_window(row: ModalWindow) -> WindowOut:
 
 
 def describe(session: Session, analysis: ModalAnalysis) -> AnalysisOut:
-    analyser, own = Analyser.of(analysis), ModalWindow.analysis_id == analysis.id
+    analyser = Analyser.of(analysis)
+    own = ModalWindow.analysis_id == analysis.id
     by_reason = select(ModalWindow.reason, func.count()).where(own).group_by(ModalWindow.reason)
     counts = dict(session.execute(by_reason).all())
     latest = select(ModalWindow).where(own).order_by(ModalWindow.start.desc()).limit(_SUMMARISED_WINDOWS)
@@ -131,7 +132,8 @@ def describe(session: Session, analysis: ModalAnalysis) -> AnalysisOut:
 
 
 def _describe_mode(analyser: Analyser, position: int, windows: list[WindowOut]) -> ModeOut:
-    channel, reference = analyser.frequency_channel(position), analyser.references[position]
+    channel = analyser.frequency_channel(position)
+    reference = analyser.references[position]
     found = [mode for window in windows for mode in window.modes if mode.channel == channel]
 
     def median(part: str) -> float | None:

@@ -33,7 +33,8 @@ _MOST_HELPERS = 15
 
 
 def analyse(database: Database, job: Job, progress: Callable[[float, str], None]) -> Commit:
-    analysis_id, leader = job.payload["analysis"], job.payload.get("helps", job.id)
+    analysis_id = job.payload["analysis"]
+    leader = job.payload.get("helps", job.id)
     is_leader = leader == job.id
     if is_leader:
         progress(0, "finding the modes to track")
@@ -45,10 +46,8 @@ def analyse(database: Database, job: Job, progress: Callable[[float, str], None]
             analysis = _get(session, analysis_id)
             # A helper stops with its leader, and a leader when the analysis is given to another job.
             is_wanted = analysis.job_id == leader and session.get_one(Job, leader).status in jobs.UNFINISHED
-            stretch, left = (
-                _take_stretch(session, analysis_id, job.id),
-                _count_stretches(session, analysis_id),
-            )
+            stretch = _take_stretch(session, analysis_id, job.id)
+            left = _count_stretches(session, analysis_id)
         if not is_wanted or not left or not (stretch or is_leader):
             return lambda _session: {"bridge": analysis.bridge, "analysis": analysis.name}
         most = max(most, left)
@@ -135,7 +134,8 @@ def _do_stretch(database: Database, analyser: Analyser, stretch: Stretch) -> Non
             session.add(ModalWindow(analysis_id=analyser.id, start=start, reason=window.reason, found=found))
 
         dataset = session.get_one(Dataset, _get(session, analyser.id).dataset_id)
-        dataset.start, dataset.end = min(dataset.start, stretch.start), max(dataset.end, stretch.end)
+        dataset.start = min(dataset.start, stretch.start)
+        dataset.end = max(dataset.end, stretch.end)
         known = channels.all_channels(session, bridge.id)
         merging.withdraw(
             session,

@@ -19,14 +19,17 @@ def each_command(server, size, seed):
         subprocess.run([SPANWATCH, *words], env=environment, check=True, capture_output=True)
 
     with TemporaryDirectory() as folder:
-        file, bridges, turns = Path(folder, "logger.csv"), [new_bridge(client) for _ in range(10)], count()
+        file = Path(folder, "logger.csv")
+        bridges = [new_bridge(client) for _ in range(10)]
+        turns = count()
         file.write_bytes(as_csv(logged(seed, STREAMED[size])))
         yield "`spanwatch upload`, rows", STREAMED, lambda: run("upload", bridges[next(turns)], file)
         roles = ("--bridge", bridges[0], "--target", "D", "--temperature", "T*")
         yield "`spanwatch train`, rows", STREAMED, lambda: run("train", "m", *roles)
         yield "`spanwatch flags`, rows", STREAMED, lambda: run("flags", "m", "--start", "2015-01-01T00:00Z")
 
-        portfolio, amounts = simulate_portfolio(seed, bridges=1_000), (1, 100, 1_000)
+        portfolio = simulate_portfolio(seed, bridges=1_000)
+        amounts = (1, 100, 1_000)
         send_table(client, "/bridges/import", portfolio.bridges)
         send_table(client, "/cost-records", portfolio.records)
         train(client, "cost", kind="cost")

@@ -60,7 +60,8 @@ def frequency(server, size, seed):
     client, hours = server.client, (1_440, 8_760, 87_600)
     readings = simulate_arch(seed, days=hours[size] // 24, start="2015-01-01").readings
     request = {"kind": "frequency", "targets": ["f?"], "temperatures": ["T*"], "traffic": ["R*"]}
-    request["bridge"], whole = new_bridge(client, readings), readings.index[0].isoformat()
+    request["bridge"] = new_bridge(client, readings)
+    whole = readings.index[0].isoformat()
     for method in ("auto", "lasso"):
         yield (
             f"Train four modes on hours: `{method}`",

@@ -41,7 +41,8 @@ def costs(server, size, seed):
 
 
 def whole_network(server, size, seed):
-    client, portfolio = server.client, simulate_portfolio(seed, bridges=_BRIDGES[size])
+    client = server.client
+    portfolio = simulate_portfolio(seed, bridges=_BRIDGES[size])
     inspections = portfolio.inspections.query("year >= 2020")
     yield (
         "Import bridges",

@@ -55,7 +55,8 @@ def _as_xlsx(readings):
 
 
 def _as_xls(readings):
-    table, workbook = readings.set_axis(readings.index.map(pd.Timestamp.isoformat)), xlwt.Workbook()
+    table = readings.set_axis(readings.index.map(pd.Timestamp.isoformat))
+    workbook = xlwt.Workbook()
     sheet = workbook.add_sheet("readings")
     for row, cells in enumerate([("time", *table), *table.itertuples()]):
         for column, cell in enumerate(cells):
@@ -86,7 +87,8 @@ def _file(name, seed, rows):
 def each_format(server, size, seed):
     client = server.client
     for name, (rows, _, zone) in _FORMATS.items():
-        content, empty = _file(name, seed, rows[size]), [new_bridge(client, timezone=zone) for _ in range(10)]
+        content = _file(name, seed, rows[size])
+        empty = [new_bridge(client, timezone=zone) for _ in range(10)]
 
         def upload(content=content, empty=empty, rows=rows[size]):
             dataset = ok(client.post(f"/bridges/{empty.pop()}/datasets", content=content), 201)

@@ -129,15 +129,11 @@ class _Learner:
     def linear(self, shape: _Shape) -> LogLinear:
         """Ridge regression with Huber's weights; then gross errors are dropped outright."""
         used = self.columns.shape[1] if shape.has_hinges else self.plain
-        design, target = (
-            np.column_stack([self.columns[:, :used], np.ones(len(self.records))]),
-            self.records.log_cost,
-        )
-        penalties, groups, trust = (
-            np.full(used, shape.penalty or 1.0),
-            self.groups[:used],
-            np.ones(len(target)),
-        )
+        design = np.column_stack([self.columns[:, :used], np.ones(len(self.records))])
+        target = self.records.log_cost
+        penalties = np.full(used, shape.penalty or 1.0)
+        groups = self.groups[:used]
+        trust = np.ones(len(target))
         for round_ in range(12 if shape.penalty is None else 6):
             weighted = design * (self.importance * trust)[:, None]
             inverse = np.linalg.inv(weighted.T @ design + np.diag([*penalties, 1e-9]))
@@ -191,10 +187,8 @@ def _forward_folds(records: Records) -> list[tuple[IntArray, IntArray]]:
 
 def fit_auto(problem: CostProblem, _earlier: CostFit | None = None) -> CostFit:
     records, folds = problem.records, _forward_folds(problem.records)
-    learners, tests = (
-        [_Learner(records[learn], problem.seed) for learn, _ in folds],
-        [records[test] for _, test in folds],
-    )
+    learners = [_Learner(records[learn], problem.seed) for learn, _ in folds]
+    tests = [records[test] for _, test in folds]
 
     def residuals(models: list[LogLinear], **changes: object) -> FloatArray:
         return np.concatenate(

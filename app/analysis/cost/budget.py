@@ -72,7 +72,8 @@ def play(
 
     One seed gives every scenario the same luck.
     """
-    random, shape = np.random.default_rng(seed), (runs, len(network.states))
+    random = np.random.default_rng(seed)
+    shape = (runs, len(network.states))
     states = np.tile(network.states.astype(np.int8), (runs, 1))
     for behind in range(1, min(int(network.years_since.max()), 50)):
         states = np.where(
@@ -103,7 +104,9 @@ def play(
             priority = state.astype(int) * shape[1] + network.ranks[bridge]
             funded = _within_cap(run, cost, is_fixed, funded, priority, practice.annual_cap)
 
-        done, worked, spent = cells[funded], np.zeros(shape, bool), np.zeros(shape)
+        done = cells[funded]
+        worked = np.zeros(shape, bool)
+        spent = np.zeros(shape)
         worked.put(done, True)
         spent.put(done, cost[funded])
         states = _draw(network.decay, states, wear)

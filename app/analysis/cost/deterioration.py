@@ -63,10 +63,8 @@ def learn_decay(pairs: Pairs, size: int) -> FloatArray:
     prior[0, 0] = 1
     matrix = prior + 1e-3 * np.tri(size)
     for _ in range(50):
-        powers, counts = (
-            [np.linalg.matrix_power(matrix, n) for n in range(len(observed))],
-            _PRIOR_YEARS * prior,
-        )
+        powers = [np.linalg.matrix_power(matrix, n) for n in range(len(observed))]
+        counts = _PRIOR_YEARS * prior
         for years in np.flatnonzero(observed.any(axis=(1, 2))):
             weights = observed[years] / np.maximum(powers[years], 1e-300)
             counts = counts + matrix * sum(

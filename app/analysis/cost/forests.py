@@ -100,7 +100,8 @@ def _screen(records: Records, settings: Settings, seed: int) -> Records:
     )
     # The cost counts thrice, or a rare year alone would make an outlier.
     is_sound = forest.fit_predict(np.column_stack([unusual, unusual, level, records.years])) > 0
-    sums, counts = np.bincount(groups, np.exp(level) * is_sound), np.bincount(groups, is_sound)
+    sums = np.bincount(groups, np.exp(level) * is_sound)
+    counts = np.bincount(groups, is_sound)
     replacement = np.log(np.maximum(sums, 1e-300) / np.maximum(counts, 1))[groups] + records.log_cost - level
     return replace(
         records, log_cost=np.where(is_sound | (counts[groups] == 0), records.log_cost, replacement)

@@ -128,7 +128,8 @@ class CostModel(Fitted):
         predicted, effects = self.predictor.explain(factors)
         # The spread was measured up to about three years ahead; beyond, the level wanders further.
         drift = 1.645 * spread.shared * np.sqrt(np.maximum(factors["year"] - self.last_year - 3, 0) / 3)
-        numbers, outside = encoder.numbers(factors), np.zeros(effects.shape, bool)
+        numbers = encoder.numbers(factors)
+        outside = np.zeros(effects.shape, bool)
         for column, factor in enumerate(encoder.factors):
             if factor.levels is None:
                 outside[:, column] = (factors[factor.name] < factor.low) | (

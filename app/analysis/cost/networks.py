@@ -53,7 +53,8 @@ def train_network(
 ) -> CostNetwork:
     import torch
 
-    encoder, random = Encoder.fit(records.factors, names, most_levels=12), np.random.default_rng(seed)
+    encoder = Encoder.fit(records.factors, names, most_levels=12)
+    random = np.random.default_rng(seed)
     design = torch.tensor(_design(encoder, records.factors))
     centre = float(np.median(records.log_cost))
     reach = _HEADROOM * float(np.abs(records.log_cost - centre).max()) + 1e-6

@@ -23,7 +23,9 @@ class GroupCurves(CostPredictor):
 
 
 def fit_groups(records: Records, degree: int = 2) -> GroupCurves:
-    t, cost, groups = records.years - records.years.mean(), np.exp(records.log_cost), records.groups()
+    t = records.years - records.years.mean()
+    cost = np.exp(records.log_cost)
+    groups = records.groups()
 
     def curve(rows: np.ndarray) -> list[float]:
         supported = min(degree, len(set(t[rows])) - 1, rows.sum() // 4)

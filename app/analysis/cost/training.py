@@ -116,7 +116,8 @@ def train_cost(
     reported.
     """
     is_test, entries = split(records, plan.options), plan.entries(methods)
-    test, actual = records[is_test], np.exp(records.log_cost[is_test]) * prices[is_test]
+    test = records[is_test]
+    actual = np.exp(records.log_cost[is_test]) * prices[is_test]
     fits, comparison = [], []
     for done, name in enumerate(entries):
         problem = CostProblem(
@@ -134,7 +135,8 @@ def train_cost(
 
     fit, spread = fits[0], Spread.of(fits[0].residuals)
     missed = test.log_cost - fit.predictor.predict(test.factors)
-    predicted, area = actual * np.exp(-missed), np.nan_to_num(test.factors["deck_area_m2"], nan=1)
+    predicted = actual * np.exp(-missed)
+    area = np.nan_to_num(test.factors["deck_area_m2"], nan=1)
     metrics = CostMetrics(
         **dict(CostErrors.of(actual, predicted)),
         first_year=test.years.min(),

@@ -23,10 +23,8 @@ def fit_mlr(problem: Problem, _earlier: Fit | None = None) -> Fit:
     features, gains = paper_features(problem)
     rows = problem.rows
     folds = ForwardFolds(rows, len(problem.target))
-    design, target = (
-        np.column_stack([features(problem.inputs[rows]), np.ones(len(rows))]),
-        problem.target[rows],
-    )
+    design = np.column_stack([features(problem.inputs[rows]), np.ones(len(rows))])
+    target = problem.target[rows]
     solutions = [np.linalg.lstsq(design[:cut], target[:cut])[0] for cut in folds.cuts]
     held_out = folds.held_out(lambda k, test: design[test] @ solutions[k])
     candidate = Candidate.scored("mlr", problem.target - held_out, weight=1)

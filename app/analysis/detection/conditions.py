@@ -28,7 +28,8 @@ class Conditions(Fitted):
     @classmethod
     def fit(cls, inputs: FloatArray, thermometers: int, residual: FloatArray, span: int) -> Self:
         known = ~np.isnan(residual)
-        temperature, slow = inputs[known, :thermometers].mean(axis=1), trailing_mean(residual, span)[0][known]
+        temperature = inputs[known, :thermometers].mean(axis=1)
+        slow = trailing_mean(residual, span)[0][known]
         bins = np.digitize(temperature, np.quantile(temperature, _EDGE_QUANTILES))
         members = [
             rows for rows in (bins == each for each in np.unique(bins)) if rows.sum() >= _LEAST_ROWS

@@ -60,7 +60,8 @@ def find_episodes(evidence: Evidence, start: int, is_ongoing: bool) -> list[Epis
         active = np.append(-1, active)
     episodes = []
     for run in np.split(active, np.flatnonzero(np.diff(active) > evidence.quiet) + 1) if len(active) else ():
-        end, last = run[-1] + evidence.quiet, int(rows[run[-1]]) if run[-1] >= 0 else None
+        end = run[-1] + evidence.quiet
+        last = int(rows[run[-1]]) if run[-1] >= 0 else None
         ended = int(rows[end]) if end < len(rows) else None
         if run[0] < 0:
             episodes.append(Episode(None, None, last, ended))
@@ -88,7 +89,8 @@ def structural(targets: list[TargetModel], assessed: dict[str, Assessment], step
     for target in targets:
         rows = assessed[target.name]
         known = rows.is_judged & ~stuck_runs(rows.measured, target.stuck_rows)
-        flagged, is_moving = rows.flags.either & known, unchanged_for(rows.measured) == 0
+        flagged = rows.flags.either & known
+        is_moving = unchanged_for(rows.measured) == 0
         span = max(round(target.limits.usual_count * _PERSISTENT_HOURS / 24), 6)
         is_persistent = np.zeros(len(known), bool)
         is_persistent[known] = trailing_sum(flagged[known], span) >= _PERSISTENT_SHARE * span

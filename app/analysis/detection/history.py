@@ -79,7 +79,8 @@ class _LevelFreeFit:
     def __init__(self, features: FloatArray, target: FloatArray, per_day: int) -> None:
         self.per_day = per_day
         self.features, self.target = features, target
-        self.departures, self.target_departures = self._depart(features), self._depart(target[:, None])[:, 0]
+        self.departures = self._depart(features)
+        self.target_departures = self._depart(target[:, None])[:, 0]
         self.gram = self.departures.T @ self.departures
         self.gram += (1e-4 * self.gram.diagonal().mean() + 1e-12) * np.eye(len(self.gram))
 
@@ -105,8 +106,10 @@ class _LevelFreeFit:
 
 def _contrast(series: FloatArray, span: int) -> FloatArray:
     """At each row, the mean of the next `span` rows minus the mean of those before."""
-    sums, rows = np.concatenate(([0], np.cumsum(series - series.mean()))), np.arange(1, len(series))
-    first, last = np.maximum(rows - span, 0), np.minimum(rows + span, len(series))
+    sums = np.concatenate(([0], np.cumsum(series - series.mean())))
+    rows = np.arange(1, len(series))
+    first = np.maximum(rows - span, 0)
+    last = np.minimum(rows + span, len(series))
     after, before = (sums[last] - sums[rows]) / (last - rows), (sums[rows] - sums[first]) / (rows - first)
     return np.concatenate(([0], after - before))
 

@@ -21,10 +21,8 @@ class Neighbours(Fitted):
         mean, scale = seen.mean(axis=0).filled(0), seen.std(axis=0).filled(0)
         scale = np.where(scale > 0, scale, 1)
         typical = ((seen - mean) / scale).mean(axis=1).filled(0)
-        filled, unknown = (
-            np.where(missing, mean + scale * typical[:, None], values),
-            np.zeros((len(mean),) * 2),
-        )
+        filled = np.where(missing, mean + scale * typical[:, None], values)
+        unknown = np.zeros((len(mean),) * 2)
         for _ in range(rounds):
             covariance = np.atleast_2d(np.cov(filled.T)) + unknown + np.diag(1e-5 * scale**2)
             fitted = cls(mean=filled.mean(axis=0), precision=np.linalg.inv(covariance))

@@ -42,12 +42,14 @@ def _smallest(limits: Limits, residual: FloatArray, shape: FloatArray) -> tuple[
     span = limits.span
     onsets = np.linspace(0, len(residual), _ONSETS, endpoint=False).astype(int)
     trials = residual.take(np.arange(-span, len(shape))[:, None] + onsets, mode="wrap")
-    trials, change = np.hstack([trials, -trials]), np.concatenate([np.zeros(span), shape])[:, None]
+    trials = np.hstack([trials, -trials])
+    change = np.concatenate([np.zeros(span), shape])[:, None]
 
     def flags(size: float) -> np.ndarray:
         return limits.judge(trials + size * change, np.zeros_like(trials)).either[span:]
 
-    low, high = 0.0, (limits.row_sigmas * limits.sigma + np.abs(residual).max()) * 1.01 / shape[-span]
+    low = 0.0
+    high = (limits.row_sigmas * limits.sigma + np.abs(residual).max()) * 1.01 / shape[-span]
     while high - low > 0.01 * high > 1e-6 * limits.sigma:
         middle = (low + high) / 2
         is_found = np.mean(flags(middle)[-span:].mean(axis=0) > 0.5) >= _FOUND_SHARE

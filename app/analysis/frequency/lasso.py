@@ -39,7 +39,8 @@ def evaluate(sources: FloatArray, terms: IntArray, rows: IntArray) -> FloatArray
     columns = np.empty((len(terms), len(rows)))
     for lag in np.unique(terms[:, 0]):
         lagged = np.where((rows >= lag)[:, None], np.nan_to_num(sources[np.maximum(rows - lag, 0)]), 0)
-        factors, own = np.vstack([lagged.T, np.ones(len(rows))]), terms[:, 0] == lag
+        factors = np.vstack([lagged.T, np.ones(len(rows))])
+        own = terms[:, 0] == lag
         columns[own] = factors[terms[own, 1]] * factors[terms[own, 2]] * factors[terms[own, 3]]
     return columns.T
 
@@ -89,9 +90,12 @@ class TwoScaleLasso(Predictor):
 
 
 def fit_lasso(problem: Problem, _earlier: Fit | None = None) -> Fit:
-    rows, span, count = problem.rows, rows_in(24, problem.step), problem.thermometers
+    rows = problem.rows
+    span = rows_in(24, problem.step)
+    count = problem.thermometers
     annual_target, daily_target = _scales(problem.target, span)
-    known, variation = problem.inputs[rows], _scales(problem.inputs, span)[1][rows]
+    known = problem.inputs[rows]
+    variation = _scales(problem.inputs, span)[1][rows]
     closeness = np.abs(daily_target[rows] @ variation) / (np.linalg.norm(variation, axis=0) + 1e-300)
 
     def closest(first: int, last: int, most: int) -> list[int]:

@@ -69,7 +69,8 @@ def lasso_path(
     from sklearn.linear_model import lasso_path as descend
 
     means, with_target = moments.means, moments.covariances(-1)
-    pull, spread = with_target[:-1] / scales, np.sqrt(np.maximum(with_target[-1:], 0))
+    pull = with_target[:-1] / scales
+    spread = np.sqrt(np.maximum(with_target[-1:], 0))
     gram_row = cache(lambda column: moments.covariances(column)[:-1] / (scales[column] * scales))
     weights, slopes = np.zeros(len(pull)), pull
     for penalty in penalties:
@@ -137,6 +138,7 @@ def cross_validate(folds: list[Moments]) -> CrossValidated:
         mse = np.mean(errors, axis=1)
         if len(mse) - mse.argmin() > _PAST_THE_BEST and all(a < b for a, b in pairwise(mse[-4:])):
             break
-    standard_error, best = np.std(errors, axis=1, ddof=1) / np.sqrt(len(folds)), mse.argmin()
+    standard_error = np.std(errors, axis=1, ddof=1) / np.sqrt(len(folds))
+    best = mse.argmin()
     chosen = int(np.argmax(mse <= mse[best] + standard_error[best]))
     return CrossValidated(penalties[: len(mse)], mse, standard_error, chosen, scales)

@@ -74,11 +74,9 @@ def pick_modes(
             break
         if support < _LEAST_SUPPORT:
             continue
-        hz, ratio, shape = (
-            np.median(frequency[members]),
-            np.median(damping[members]),
-            _real_shape(shapes[members]),
-        )
+        hz = np.median(frequency[members])
+        ratio = np.median(damping[members])
+        shape = _real_shape(shapes[members])
         near = [
             mode
             for mode in modes

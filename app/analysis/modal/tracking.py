@@ -39,7 +39,8 @@ def assign(references: Sequence[Reference], modes: Sequence[Mode]) -> dict[int, 
     for row, reference in enumerate(references):
         shape = np.array(reference.shape, float)
         for column, mode in enumerate(modes):
-            moved, likeness = abs(np.log(mode.frequency_hz / reference.frequency_hz)), _mac(shape, mode.shape)
+            moved = abs(np.log(mode.frequency_hz / reference.frequency_hz))
+            likeness = _mac(shape, mode.shape)
             # A mode that has moved far is believed only if it stands out about as much as it did.
             is_alike = 1 / _PROMINENCE_CHANGE < mode.prominence / reference.prominence < _PROMINENCE_CHANGE
             if moved < (_FARTHEST if is_alike else _NEAR) and likeness > _LEAST_MAC:

@@ -50,7 +50,8 @@ def identify_window(channels: Sequence[Samples], length: int, settings: ModalSet
         return Identified(reason="flat" if all(len(values) > 1 for _, values in channels) else "gaps")
     live = [channels[i] for i in alive]
     spacing = max(_spacing(times) for times, _ in live)
-    start, end = max(times[0] for times, _ in live), min(times[-1] for times, _ in live)
+    start = max(times[0] for times, _ in live)
+    end = min(times[-1] for times, _ in live)
     if end - start + 1.5 * spacing < settings.min_coverage * length or any(
         _has_gaps(times) for times, _ in live
     ):

@@ -113,7 +113,8 @@ def train(
             learned = stored.learn(name, problem, methods[plan.method](problem, learned.fit))
         finals.append(learned)
         details[name] = dict(learned.fit.details) | {"detection": _detection(learned, grid.step)}
-        comparisons[name], outcomes[name] = _comparison(trials, cut), trials[0].outcome
+        comparisons[name] = _comparison(trials, cut)
+        outcomes[name] = trials[0].outcome
 
     if plan.roles.is_frequency:
         outcomes = _monitor(early, firsts, plan.options).assess(grid, cut)

@@ -89,7 +89,8 @@ class Trainer:
         network.usual_change = self.features.diff(dim=0).square().nanmean(0).sqrt().clamp(min=1e-4)
         optimiser = torch.optim.Adam(network.parameters(), fused=True)
         # The mean of recent weights is free of the jitter that a high rate leaves in each.
-        averaged, best = copy.deepcopy(network), copy.deepcopy(network.state_dict())
+        averaged = copy.deepcopy(network)
+        best = copy.deepcopy(network.state_dict())
         validation = validation[
             np.unique(np.linspace(0, len(validation) - 1, _VALIDATION_WINDOWS).astype(int))
         ]
@@ -131,7 +132,8 @@ class Trainer:
     def extend(self, network: Network, ends: IntArray) -> None:
         """Learn from more rows than `train` saw, at a falling rate, for a twentieth of its epochs."""
         network.to(self.device)
-        optimiser, started = torch.optim.Adam(network.parameters(), fused=True), time.perf_counter()
+        optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        started = time.perf_counter()
         total = max(round(self.recipe.epochs / 20 * self._steps_per_epoch(ends)), 1)
         for step in range(total):
             rate = self.recipe.learning_rate * _LATE_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / total)

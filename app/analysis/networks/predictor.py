@@ -56,7 +56,8 @@ class NetworkPredictor(Predictor):
         import torch
 
         features, is_whole = bridged(self.features(inputs), self.window)
-        predicted, wanted = np.full(len(rows), np.nan), np.flatnonzero(is_whole[rows])
+        predicted = np.full(len(rows), np.nan)
+        wanted = np.flatnonzero(is_whole[rows])
         with torch.inference_mode():
             for first in range(0, len(wanted), _BATCH):
                 some = wanted[first : first + _BATCH]

@@ -55,13 +55,12 @@ class _Entry:
 
 def fit_regression(problem: Problem, _earlier: Fit | None = None) -> Fit:
     problem.progress(0, "fitting regressions")
-    rows, features = (
-        problem.rows,
-        Features.fit(
-            problem.inputs, problem.thermometers, problem.traffic, problem.step, problem.is_frequency
-        ),
+    rows = problem.rows
+    features = Features.fit(
+        problem.inputs, problem.thermometers, problem.traffic, problem.step, problem.is_frequency
     )
-    columns, target = take_rows(features(problem.inputs), rows), problem.target[rows]
+    columns = take_rows(features(problem.inputs), rows)
+    target = problem.target[rows]
     folds = ForwardFolds(rows, len(problem.target))
     cuts = folds.cuts
     families = fit_families(

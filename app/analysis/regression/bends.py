@@ -59,7 +59,8 @@ class Knees(Fitted):
 
     @classmethod
     def fit(cls, known: FloatArray, thermometers: int, traffic: int, memory_rows: float) -> Self:
-        sources, mean = _temperatures(known, thermometers, memory_rows), thermometers
+        sources = _temperatures(known, thermometers, memory_rows)
+        mean = thermometers
         frost = [
             (i, knot)
             for i in range(sources.shape[1])
