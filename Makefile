@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 # Each is a module of benchmarks/. `make bench ONLY="serving startup"` runs some.
-ONLY ?= startup serving workers features appends
+ONLY ?= startup serving workers features appends sizing ingest
 
 .PHONY: install demo test bench
 

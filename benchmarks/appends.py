@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from app.simulation.cable_stayed import simulate_cable_stayed
-from benchmarks.harness import each_database, getting, median_seconds, print_table, timed
+from benchmarks.harness import database_megabytes, each_database, getting, median_seconds, print_table, timed
 from tests.support.calls import frame, new_bridge, ok, wait_for_scoring
 
 COMPARED = 2_000
@@ -21,10 +21,11 @@ def main(appends=100_000):
     for database, server in each_database():
         client = server.client
         uploaded, appended = (f"/bridges/{new_bridge(client, each)}/readings" for each in (readings, None))
+        before = database_megabytes(server)
         seconds = [timed(lambda row=row: ok(client.post(appended, json=[row])))[0] for row in rows]  # noqa: B023
         first = 1e3 * np.mean(seconds[:COMPARED])
         last = 1e3 * np.mean(seconds[-COMPARED:])
-        costs.append((database, first, last, last / first))
+        costs.append((database, first, last, last / first, database_megabytes(server) - before))
         wait_for_scoring(client)
         pd.testing.assert_frame_equal(frame(client, appended), frame(client, uploaded), check_exact=True)
         for name, query in (
@@ -36,7 +37,9 @@ def main(appends=100_000):
                 1e3 * median_seconds(getting(client, path, **query), 15) for path in (appended, uploaded)
             )
             reads.append((database, name, ours, whole, ours / whole))
-    print_table(["Mean of an append", f"First {COMPARED:,}, ms", f"Last {COMPARED:,}, ms", "Ratio"], costs)
+    print_table(
+        ["Mean of an append", f"First {COMPARED:,}, ms", f"Last {COMPARED:,}, ms", "Ratio", "Disk, MB"], costs
+    )
     print_table(["Database", "Reading", "Appended, ms", "Uploaded, ms", "Ratio"], reads)
 
 

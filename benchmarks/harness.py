@@ -1,9 +1,13 @@
 """A server to measure, a stopwatch, and tables to paste into the docs."""
 
+import re
 import statistics
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import psycopg
 
 from tests.support.servers import Postgres, Server
 
@@ -23,6 +27,18 @@ def each_database(**environment):
         embedded_server(SPANWATCH_DATABASE_URL=postgres.new_database(), **environment) as server,
     ):
         yield "PostgreSQL", server
+
+
+def database_megabytes(server):
+    if url := server.environment.get("SPANWATCH_DATABASE_URL"):
+        with psycopg.connect(url) as connection:
+            return connection.execute("SELECT pg_database_size(current_database())").fetchone()[0] / 1e6
+    return Path(server.environment["SPANWATCH_DATA_DIR"], "spanwatch.db").stat().st_size / 1e6
+
+
+def peak_megabytes(pid):
+    """Linux only."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
 
 
 def getting(client, path, **query):

@@ -1,7 +1,6 @@
 """A simulated year of one-minute readings over HTTP, beside COPY into a wide PostgreSQL table."""
 
 import statistics
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import psycopg
 from sqlalchemy import create_engine
 
 from app.simulation.cable_stayed import simulate_cable_stayed
-from benchmarks.harness import embedded_server, median_seconds, print_table, timed
+from benchmarks.harness import database_megabytes, each_database, median_seconds, print_table, timed
 from tests.support.calls import frame, new_bridge, ok
 from tests.support.servers import Postgres
 
@@ -43,8 +42,8 @@ def measure_copy(url, content, readings):
     return statistics.median(loads), size / 1e6, read
 
 
-def measure_spanwatch(server, content, readings, size):
-    client, before = server.client, size()
+def measure_spanwatch(server, content, readings):
+    client, before = server.client, database_megabytes(server)
     bridges = [new_bridge(client) for _ in range(REPEATS)]
     loads = [
         timed(lambda b=b: ok(client.post(f"/bridges/{b}/datasets", content=content), 201))[0] for b in bridges
@@ -53,7 +52,7 @@ def measure_spanwatch(server, content, readings, size):
     assert np.array_equal(frame(client, path)[list(readings)], readings)
     return (
         statistics.median(loads),
-        (size() - before) / REPEATS / 1e6,
+        (database_megabytes(server) - before) / REPEATS,
         median_seconds(lambda: frame(client, path)),
     )
 
@@ -64,20 +63,8 @@ def main():
     print(f"{readings.shape[1]} channels × {len(readings):,} rows, {len(content) / 1e6:.0f} MB")
     with Postgres() as postgres:
         results = {"COPY, and SELECT into pandas": measure_copy(postgres.new_database(), content, readings)}
-        url = postgres.new_database()
-        with (
-            embedded_server(SPANWATCH_DATABASE_URL=url) as server,
-            psycopg.connect(url, autocommit=True) as connection,
-        ):
-            size = "SELECT pg_database_size(current_database())"
-            results["Spanwatch on PostgreSQL"] = measure_spanwatch(
-                server, content, readings, lambda: connection.execute(size).fetchone()[0]
-            )
-    with embedded_server() as server:
-        file = Path(server.environment["SPANWATCH_DATA_DIR"]) / "spanwatch.db"
-        results["Spanwatch on SQLite"] = measure_spanwatch(
-            server, content, readings, lambda: file.stat().st_size
-        )
+    for database, server in each_database():
+        results[f"Spanwatch on {database}"] = measure_spanwatch(server, content, readings)
     load, disk, read = next(iter(results.values()))
     print_table(
         ["", "Load, s", "Times faster", "Disk, MB", "Share", "Read back, s", "Times faster"],

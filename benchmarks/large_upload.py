@@ -1,6 +1,5 @@
 """A 1 GB upload: the server's peak memory, and how long other requests wait meanwhile. Linux only."""
 
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from benchmarks.harness import embedded_server, print_table, timed
+from benchmarks.harness import embedded_server, peak_megabytes, print_table, timed
 from tests.support.calls import new_bridge, ok
 
 ROWS = 500_000
@@ -48,11 +47,10 @@ def measure(path):
                 )[0]
             )
             time.sleep(0.05)
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
         return (
             path.stat().st_size / 1e9,
             upload.result()[0],
-            int(peak[1]) // 1024,
+            peak_megabytes(server.process.pid),
             1e3 * np.median(waits),
             round(1e3 * max(waits)),
         )

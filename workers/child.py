@@ -5,7 +5,6 @@ that it is done.
 import gc
 import logging
 import os
-import threading
 import time
 from collections.abc import Callable
 from importlib import import_module
@@ -20,6 +19,7 @@ from app.core.logs import configure_logs, job_id
 from app.jobs.leases import Commit, Lease
 from app.jobs.tables import Job
 from app.settings import Settings
+from workers.children import follow_parent
 
 Handler = Callable[[Database, Job, Callable[[float, str], None]], Commit]
 
@@ -53,19 +53,6 @@ def work(lease: Lease) -> None:
         lease.succeed(handler(lease.database, job, report))
     except (Refusal, UnusableData) as error:
         lease.fail(str(error))
-
-
-def follow_parent(take: Callable[[str], object] = lambda _line: None) -> None:
-    """Passes on the parent's lines, and ends this process when the parent's end of the pipe closes."""
-
-    def follow() -> None:
-        # Not sys.stdin, whose lock would keep the interpreter from exiting.
-        with open(os.dup(0)) as lines:
-            for line in lines:
-                take(line)
-        os._exit(1)
-
-    threading.Thread(target=follow, daemon=True).start()
 
 
 def main() -> None:

@@ -3,9 +3,11 @@
 One that has done a job is kept for the next, since its imports take longer than most jobs.
 """
 
+import os
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from app.jobs.leases import Lease
@@ -28,6 +30,19 @@ def start_child(
         start_new_session=True,
         bufsize=0,
     )
+
+
+def follow_parent(take: Callable[[str], object] = lambda _line: None) -> None:
+    """In a child: passes on the parent's lines, and ends this process when the parent's pipe closes."""
+
+    def follow() -> None:
+        # Not sys.stdin, whose lock would keep the interpreter from exiting.
+        with open(os.dup(0)) as lines:
+            for line in lines:
+                take(line)
+        os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
 
 
 class JobChild:

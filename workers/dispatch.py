@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from app.core.database import Database
 from app.jobs import leases
@@ -22,10 +22,25 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def dispatching(settings: Settings, database: Database, hand_out: Callable[[int], object]) -> Iterator[None]:
+def _in_background(
+    loop: Callable[[threading.Event], None], wake: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Runs `loop` until the block ends, which sets the event that it is given."""
     stopping = threading.Event()
+    thread = threading.Thread(target=loop, args=[stopping], name=loop.__name__, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        wake()
+        thread.join(timeout=5)
 
-    def loop() -> None:
+
+def dispatching(
+    settings: Settings, database: Database, hand_out: Callable[[int], object]
+) -> AbstractContextManager[None]:
+    def dispatch(stopping: threading.Event) -> None:
         tidied = time.monotonic()
         while not stopping.is_set():
             database.job_queued.clear()
@@ -41,35 +56,20 @@ def dispatching(settings: Settings, database: Database, hand_out: Callable[[int]
                 log.warning("Jobs wait: %s", getattr(error, "orig", error))
             database.job_queued.wait(_SWEEP_SECONDS)
 
-    thread = threading.Thread(target=loop, name="dispatch", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        database.job_queued.set()
-        thread.join(timeout=5)
+    return _in_background(dispatch, wake=database.job_queued.set)
 
 
-@contextmanager
-def watching(settings: Settings) -> Iterator[None]:
+def watching(settings: Settings) -> AbstractContextManager[None]:
     """Keeps the process that scores readings and sends webhooks running."""
-    stopping = threading.Event()
 
-    def keep_running() -> None:
+    def watch(stopping: threading.Event) -> None:
         while not stopping.is_set():
             with start_child(settings, 1, "workers.watcher") as child:
                 while not stopping.wait(1) and child.poll() is None:
                     pass
                 child.kill()
 
-    thread = threading.Thread(target=keep_running, name="watch", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
+    return _in_background(watch)
 
 
 @contextmanager

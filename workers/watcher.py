@@ -15,7 +15,7 @@ from app.jobs.health import report_alive
 from app.monitoring.retraining import retrain_due
 from app.monitoring.scoring import Scorer
 from app.settings import Settings
-from workers.child import follow_parent
+from workers.children import follow_parent
 
 log = logging.getLogger(__name__)
 

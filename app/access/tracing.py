@@ -40,31 +40,19 @@ class Trace:
                 _DURATIONS.labels(operation, status).observe(seconds)
                 fields = {"status": status, "ms": round(1e3 * seconds, 1), "by": caller and caller.name}
                 log.info("%s %s", scope["method"], scope["path"], extra={"fields": fields})
-                if (
-                    caller
-                    and status < 300
-                    and scope["method"] not in ("GET", "HEAD")
-                    and operation not in _UNAUDITED
-                ):
-                    path = "?".join(
-                        filter(
-                            None,
-                            (scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")),
-                        )
-                    )
-                    entry = AuditEntry(
-                        by=caller.name,
-                        key_id=caller.key_id,
-                        method=scope["method"],
-                        path=path,
-                        request_id=own_id,
-                    )
-                    await run_in_threadpool(self._audit, entry)
+                is_change = status < 300 and scope["method"] not in ("GET", "HEAD")
+                if caller and is_change and operation not in _UNAUDITED:
+                    await run_in_threadpool(self._audit, scope, own_id)
             await send(message)
 
         return await self.app(scope, receive, send_and_note)
 
-    def _audit(self, entry: AuditEntry) -> None:
+    def _audit(self, scope: Scope, request_id: str) -> None:
+        caller, method = scope["caller"], scope["method"]
+        path = b"?".join(filter(None, (scope["raw_path"], scope["query_string"]))).decode("latin-1")
+        entry = AuditEntry(
+            by=caller.name, key_id=caller.key_id, method=method, path=path, request_id=request_id
+        )
         try:
             with self.database.write() as session:
                 session.add(entry)

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import FloatArray, IntArray
-
-HOUR = 3600 * 10**9
-DAY = 24 * HOUR
+from app.durations import HOUR
 
 
 def rows_in(hours: float, step: int) -> int:

@@ -4,13 +4,14 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.analysis.cycles import power_by_period, thinned
-from app.analysis.grid import HOUR, rows_in
+from app.analysis.grid import rows_in
 from app.analysis.monitor.training import HeldOut
 from app.analysis.trailing import trailing_mean
 from app.bridges.tables import Bridge
 from app.console.page import Section, Table, chart, scatter, series, shown
 from app.core.database import Json
-from app.core.times import SECOND, parse_duration
+from app.core.times import parse_duration
+from app.durations import HOUR, SECOND
 from app.formats.instants import parse_instant
 from app.readings.queries import window_means
 from app.registry.schemas import MonitorVersion

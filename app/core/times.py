@@ -9,12 +9,9 @@ from fastapi import Depends, Query
 from pydantic import AfterValidator, BeforeValidator
 
 from app.core.errors import Invalid
+from app.durations import DAY, HOUR, MINUTE, SECOND
 from app.formats.instants import Zone, parse_instant
 
-SECOND = 10**9
-MINUTE = 60 * SECOND
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
 EARLIEST, LATEST = -(2**62), 2**63 - 2**58
 
 _UNITS = {"d": DAY, "h": HOUR, "min": MINUTE, "s": SECOND, "ms": SECOND // 1000}

@@ -1,7 +1,6 @@
 """Where each row's time comes from: dates, serial or epoch numbers, elapsed seconds, or a sample rate."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,15 +9,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.durations import DAY, SECOND
 from app.formats import dates
 from app.formats.cells import kind_of, plain
-from app.formats.dates import DAY, EPOCH_UNITS, ORDER_FORMATS, SECOND, SERIAL_ORIGINS, SpelledDates, Stamps
+from app.formats.dates import EPOCH_UNITS, ORDER_FORMATS, SERIAL_ORIGINS, SpelledDates, Stamps
 from app.formats.errors import UnreadableFile, quoted
 from app.formats.instants import parse_instant
 from app.formats.numbers import NumberReader, is_text
 from app.formats.options import ReadOptions
 from app.formats.table import Batch, Hints, Table
-from app.formats.vocabulary import CALENDAR_PARTS, MAIN_TIME_NAMES, TIME_NAME
+from app.formats.time_columns import find_time_columns, kind_of_column
+from app.formats.vocabulary import TIME_NAME
 
 _ELAPSED_UNITS = {"ms": 10**6, "us": 10**3, "μs": 10**3, "s": SECOND, "sec": SECOND, "min": 60 * SECOND}
 _ELAPSED_UNITS |= {"h": 3600 * SECOND, "hours": 3600 * SECOND, "seconds": SECOND, "d": DAY, "days": DAY}
@@ -36,68 +37,14 @@ def find_clocks(table: Table, options: ReadOptions, numbers: NumberReader) -> li
     """One clock, or several where each group of channels has its own time column."""
     if options.sample_rate and options.start:
         return [_counted(table, options.start, options.sample_rate, options.timezone)]
-    kinds = [_kind(column) for column in table.sample.columns]
+    kinds = [kind_of_column(column) for column in table.sample.columns]
     if options.time_column:
         is_one = options.time_column.strip() in table.names
         names = [options.time_column] if is_one else re.split("[,+]", options.time_column)
         groups = [tuple(table.find(name, "time_column") for name in names)]
     else:
-        groups = _time_columns(table, kinds, options)
+        groups = find_time_columns(table, kinds, options)
     return [_clock(table, group, kinds, options, numbers) for group in groups]
-
-
-def _kind(column: pa.Array) -> str:
-    if not is_text(column):
-        return "date" if pa.types.is_timestamp(column.type) else "number"
-    seen = Counter(kind for cell in column[:60].to_pylist() if (kind := kind_of(cell)) != "empty")
-    dated = [kind for kind in ("date", "clock") if seen[kind] and seen[kind] * 3 >= seen.total()]
-    return dated[0] if dated else seen.most_common(1)[0][0] if seen else "empty"
-
-
-def _time_columns(table: Table, kinds: list[str], options: ReadOptions) -> list[tuple[int, ...]]:
-    names = [plain(name) for name in table.names]
-    usable = [i for i, name in enumerate(table.names) if name not in options.ignore]
-    dated = [i for i in usable if kinds[i] == "date"]
-    named = [i for i in usable if TIME_NAME.search(names[i]) and kinds[i] != "empty"]
-    clocks = [i for i in usable if kinds[i] == "clock"]
-    parts = [next((i for i in usable if names[i] in words), None) for words in CALENDAR_PARTS]
-    days_only = [i for i in dated if _is_days(table.sample.columns[i])]
-    if clocks and (days_only or (not dated and set(named) - set(clocks))):
-        day = (days_only or [i for i in named if i not in clocks])[0]
-        return [(day, min(clocks, key=lambda i: abs(i - day)))]
-    if not dated and None not in parts[:3]:
-        return [tuple(i for i in (*parts, None)[: (*parts, None).index(None)] if i is not None)]
-    candidates = [i for i in dated if i not in days_only] or dated or named or clocks
-    if not candidates and (options.start or options.time_format) and names[0] == "t":
-        candidates = [0]
-    if not candidates:
-        raise UnreadableFile(
-            f"No column holds times; the columns are {', '.join(map(quoted, table.names[:10]))}. Name one "
-            "with `time_column`, or pass `start` and `sample_rate` for a file without times.",
-            "time_column",
-        )
-    stems = {re.sub(r"[\W\d_]", "", names[i]) for i in candidates}
-    if len(stems) == 1 and all(np.diff([*candidates, len(names)]) > 1):
-        return [(i,) for i in candidates]
-    main = [i for i in candidates if names[i] in MAIN_TIME_NAMES] or [
-        i for i in candidates if "utc" in names[i]
-    ]
-    if len(main) == 1 or len(candidates) == 1:
-        return [((main or candidates)[0],)]
-    if all(table.sample.columns[i].equals(table.sample.columns[candidates[0]]) for i in candidates):
-        return [(candidates[0],)]
-    raise UnreadableFile(
-        f"Several columns hold times: {', '.join(quoted(table.names[i]) for i in candidates)}. "
-        "Name the one to use with `time_column`.",
-        "time_column",
-    )
-
-
-def _is_days(column: pa.Array) -> bool:
-    cells = column.cast(pa.string()).drop_null()[:60].to_pylist()
-    return not any(
-        re.search(r"[1-9]", cell[found.start() :]) for cell in cells if (found := re.search(r"\d?\d:", cell))
-    )
 
 
 def _clock(

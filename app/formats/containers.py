@@ -14,9 +14,10 @@ from typing import IO, Literal
 from app.formats import limits
 from app.formats.delimited import decode, read_delimited
 from app.formats.errors import UnreadableFile, quoted
+from app.formats.json_tables import read_json
 from app.formats.options import FileSettings
+from app.formats.parquet import read_parquet
 from app.formats.table import Table
-from app.formats.typed import read_json, read_parquet
 from app.formats.workbook import check_extent, read_workbook
 
 Kind = Literal["gzip", "zip", "workbook", "parquet", "tdms", "text"]

@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.arrays import BoolArray, FloatArray, IntArray
+from app.durations import DAY, SECOND
 from app.formats.cells import DATE, month_number
 from app.formats.instants import FIRST_INSTANT, LAST_INSTANT
 from app.formats.numbers import matches, plain_column
 from app.formats.vocabulary import ZONE_ABBREVIATIONS
 
-SECOND = 10**9
-DAY = 86_400 * SECOND
 EPOCH_UNITS = {"epoch_s": SECOND, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 SERIAL_ORIGINS = {"excel": 25_569, "excel1904": 24_107}
 ORDER_FORMATS = {"ymd": "%Y-%m-%d", "dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ydm": "%Y-%d-%m"}

@@ -14,6 +14,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as parquet
 
 from app.arrays import IntArray
+from app.durations import SECOND
 from app.formats.workbook_export import export_workbook
 
 TableFormat = Literal["json", "csv", "parquet", "xlsx"]
@@ -80,7 +81,7 @@ def _iso_times(column: pa.ChunkedArray) -> pa.ChunkedArray:
     counts = column.cast(pa.int64()).drop_null().to_numpy()
     unit = next(
         unit
-        for unit, size in (("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1))
+        for unit, size in (("s", SECOND), ("ms", 10**6), ("us", 10**3), ("ns", 1))
         if not (counts % size).any()
     )
     spaced = column.cast(pa.timestamp(unit)).cast(pa.string())
@@ -103,7 +104,7 @@ def _json_cells(column: Column) -> Any:
         return np.array([*column.names, None], np.object_)[column.codes].tolist()
     # orjson writes NaN as null, but would round times to microseconds.
     if isinstance(column, np.ndarray) and (
-        column.dtype.kind != "M" or not (column.view(np.int64) % 10**9).any()
+        column.dtype.kind != "M" or not (column.view(np.int64) % SECOND).any()
     ):
         return np.ascontiguousarray(column)
     column = _as_arrow(column)

@@ -14,11 +14,11 @@ import pyarrow as pa
 from app.formats import dates, limits
 from app.formats.cells import plain
 from app.formats.errors import UnreadableFile
+from app.formats.json_tables import json_columns
 from app.formats.readings import unit_in_name
 from app.formats.sentinels import find_sentinels, may_hold_sentinels
 from app.formats.series import Series
 from app.formats.table import tidy_name
-from app.formats.typed import json_columns
 from app.formats.vocabulary import RECORD_NAME, SENSOR_NAME
 
 

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from app.arrays import BoolArray, FloatArray, IntArray
+from app.durations import DAY
 from app.formats.errors import UnreadableFile
 from app.formats.instants import parse_zone
-
-_HOUR = 3600 * 10**9
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class WallClock:
             lines = np.concatenate([part.lines for part in parts])
             direction = parts[0].direction
             times = earlier.copy()
-            autumns = np.cumsum(np.abs(np.diff(earlier, prepend=earlier[0])) > 24 * _HOUR)
+            autumns = np.cumsum(np.abs(np.diff(earlier, prepend=earlier[0])) > DAY)
             for autumn in np.unique(autumns):
                 rows = np.flatnonzero(autumns == autumn)[:: direction or 1]
                 second_pass = rows[self._turn(earlier[rows], direction, int(lines[rows].min())) :]

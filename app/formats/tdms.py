@@ -9,6 +9,7 @@ import numpy as np
 from nptdms import TdmsFile
 
 from app.arrays import IntArray
+from app.durations import DAY
 from app.formats.errors import UnreadableFile, quoted
 from app.formats.instants import FIRST_INSTANT, parse_instant
 from app.formats.options import ReadAs, ReadOptions, Skipped
@@ -18,7 +19,7 @@ from app.formats.table import tidy_name
 _BLOCK = 2**20
 _DAMAGE = (ValueError, KeyError, EOFError, IndexError, struct.error, NotImplementedError)
 # LabVIEW writes its epoch, 1904, where it has no start time.
-_FIRST_REAL_START = FIRST_INSTANT + 10 * 365 * 86_400 * 10**9
+_FIRST_REAL_START = FIRST_INSTANT + 10 * 365 * DAY
 
 
 class TdmsReadings:

@@ -12,7 +12,8 @@ from app.bridges.events import EventOut, events_of
 from app.core import changes
 from app.core.database import now
 from app.core.errors import Conflict, NotFound
-from app.core.times import DAY, LATEST, format_duration, to_iso
+from app.core.times import LATEST, format_duration, to_iso
+from app.durations import DAY
 from app.monitoring.observations import Observation
 from app.monitoring.schemas import AlarmDetail, AlarmOut, Entry, Resolution, Why
 from app.monitoring.tables import Alarm

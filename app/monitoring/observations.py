@@ -1,4 +1,4 @@
-"""Looking at a bridge's readings: what each live model and each stated limit makes of them."""
+"""Looking at a bridge's readings: what a live model makes of them."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote, urlencode
 
 import numpy as np
-from sqlalchemy.orm import Session
 
 from app.analysis.detection import episodes
 from app.analysis.detection.episodes import Episode, Evidence
@@ -14,12 +13,9 @@ from app.analysis.detection.inputs import Fault
 from app.analysis.grid import Grid
 from app.analysis.monitor.model import Assessment, Monitor, TargetModel
 from app.arrays import BoolArray
-from app.core.times import DAY, HOUR, to_iso
+from app.core.times import to_iso
+from app.durations import DAY
 from app.monitoring.schemas import AlarmKind, OtherResponse, Severity, Why
-from app.readings.channels import valid_range
-from app.readings.store import Stored
-from app.readings.tables import Channel
-from app.readings.windows import SUMMARY_STEP
 
 _FAULTS = {
     "missing": "has been silent while the other sensors report",
@@ -209,44 +205,3 @@ class ModelView:
             return channel, Why.model_validate(why | words | self._context(row, channel, self.assessed))
 
         return explain
-
-
-def observe_limits(
-    session: Session, channel: Channel, start: int, is_modelled: bool
-) -> Iterator[Observation]:
-    """The engineer's own limits, against every raw reading.
-
-    One outside the valid range is the sensor's fault.
-    """
-    stored = Stored.of(session, channel.bridge, [channel.name], start, None)
-    (low, high) = valid_range(channel.valid_range)
-
-    def observation(
-        kind: AlarmKind, totals: np.ndarray, levels: dict[str, tuple[float, float]]
-    ) -> Observation:
-        crossed = {
-            name: (totals["min"] < bounds[0]) | (totals["max"] > bounds[1]) for name, bounds in levels.items()
-        }
-        either = np.any(list(crossed.values()), axis=0)
-
-        def explain(row: int) -> tuple[str, Why]:
-            level = next(name for name in crossed if crossed[name][row])
-            is_low = totals["min"][row] < levels[level][0]
-            measured = totals["min" if is_low else "max"][row]
-            limit = levels[level][not is_low]
-            side, name = "below" if is_low else "above", level.replace("_", " ")
-            summary = f"{channel.name} read {measured:.6g}, {side} its {name} limit of {limit:.6g}."
-            return channel.name, Why(summary=summary, rule=level, measured=measured, limit=limit)
-
-        def time(row: int) -> int:
-            return start if row < 0 else int(totals["start"][row])
-
-        # Row -1 stands for `start`, since these rows are only the windows that have readings.
-        evidence = Evidence.where(np.ones(len(totals), bool), either, either, HOUR // SUMMARY_STEP)
-        return Observation(f"{kind} {channel.name}", kind, time, -1, evidence, explain, crossed.get("alarm"))
-
-    if channel.warning or channel.alarm:
-        levels = {"alarm": valid_range(channel.alarm), "warning": valid_range(channel.warning)}
-        yield observation("threshold", stored.totals(channel.name, SUMMARY_STEP, low, high), levels)
-    if channel.valid_range and not is_modelled:
-        yield observation("sensor", stored.totals(channel.name, SUMMARY_STEP), {"valid_range": (low, high)})

@@ -13,9 +13,10 @@ from app.bridges.tables import Bridge
 from app.core.database import Database, now
 from app.core.errors import Conflict
 from app.core.problems import BAD_INPUT
-from app.core.times import DAY, parse_duration, to_iso
+from app.core.times import parse_duration, to_iso
+from app.durations import DAY
 from app.monitoring.tables import Alarm, Schedule, Watch
-from app.registry.monitors import baseline_start
+from app.registry.monitor_requests import baseline_start
 from app.registry.schemas import Exclusion, MonitorRequest
 from app.registry.service import get_version
 from app.registry.tables import Model

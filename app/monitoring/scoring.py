@@ -11,15 +11,18 @@ from sqlalchemy.orm import Session
 from app.analysis.detection.episodes import EPISODE_HOURS
 from app.bridges.tables import Bridge, Touch
 from app.core.database import Database, Json, insert, now
-from app.core.times import DAY, EARLIEST, HOUR, LATEST, parse_duration, to_datetime
+from app.core.times import EARLIEST, LATEST, parse_duration, to_datetime
+from app.durations import DAY, HOUR
 from app.monitoring import alarms
-from app.monitoring.observations import ModelView, Observation, observe_limits
+from app.monitoring.observations import ModelView, Observation
 from app.monitoring.tables import Alarm, Watch
+from app.monitoring.thresholds import observe_limits
 from app.readings import channels, store
+from app.readings.spans import latest_reading
 from app.readings.tables import Channel
 from app.readings.windows import SUMMARY_STEP
 from app.registry.loading import LoadedVersions
-from app.registry.monitors import MOST_ROWS
+from app.registry.monitor_requests import MOST_ROWS
 from app.registry.questions import read_grid
 from app.registry.tables import Model
 
@@ -39,7 +42,7 @@ def stale_after(stated: str | None) -> int:
 
 def _latest(session: Session, bridge: str, names: list[str] | None, ahead: int) -> int | None:
     """The last reading's time. A stray row from a wrong clock, further `ahead`, must not blind the watch."""
-    latest = store.latest(session, bridge, names)
+    latest = latest_reading(session, bridge, names)
     limit = time.time_ns() + ahead
     if latest is None or latest < limit:
         return latest

@@ -11,7 +11,8 @@ from app.bridges.tables import Bridge, Touch
 from app.budgets.schemas import PlannedWorkOut
 from app.budgets.tables import PlannedWork
 from app.core.database import is_sqlite
-from app.core.times import MINUTE, to_datetime
+from app.core.times import to_datetime
+from app.durations import MINUTE
 from app.monitoring.schemas import AlarmOut, Behaviour, BridgeStatus, BridgeSummary
 from app.monitoring.scoring import stale_after
 from app.monitoring.tables import Alarm, Watch

@@ -12,9 +12,10 @@ from sqlalchemy.orm import Session
 from app.arrays import FloatArray
 from app.core.errors import Invalid
 from app.core.memo import memoised
-from app.core.times import DAY, to_datetime
-from app.readings import store
+from app.core.times import to_datetime
+from app.durations import DAY
 from app.readings.schemas import ChannelOut, ChannelPatch
+from app.readings.spans import channel_spans
 from app.readings.store import Stored
 from app.readings.tables import Channel
 
@@ -79,7 +80,7 @@ def register(session: Session, bridge: str, units: Mapping[str, str | None]) -> 
 
 
 def forget_empty(session: Session, bridge: str) -> None:
-    with_values = list(store.spans(session, bridge))
+    with_values = list(channel_spans(session, bridge))
     unused = Channel.name.not_in(with_values) & ~Channel.is_described
     session.execute(delete(Channel).where(Channel.bridge == bridge, unused))
 
@@ -97,7 +98,7 @@ def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Ch
 
 def describe(session: Session, bridge: str, channels: list[Channel]) -> list[ChannelOut]:
     names = [channel.name for channel in channels]
-    spans = store.spans(session, bridge)
+    spans = channel_spans(session, bridge)
     newest = max((end for _, end in spans.values()), default=0)
     everything = Stored.of(session, bridge, names, None, None)
     last_day = Stored.of(session, bridge, names, newest - DAY, None)

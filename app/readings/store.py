@@ -14,7 +14,7 @@ from app.core.database import Json
 from app.core.times import EARLIEST, LATEST
 from app.readings import codec, windows
 from app.readings.codec import Decoded
-from app.readings.tables import Block, Channel, Dataset
+from app.readings.tables import Block, Dataset
 from app.readings.windows import SUMMARY_STEP, TOTALS, Totals
 
 # Small enough for the processor's cache.
@@ -270,31 +270,3 @@ def _resolve(loaded: list[tuple[BlockInfo, Decoded]], start: int, end: int) -> P
         for block, decoded, rows in cuts
     ]
     return last_wins(*joined(), np.concatenate(revisions))
-
-
-def spans(session: Session, bridge: str, channels: Iterable[str] | None = None) -> dict[str, tuple[int, int]]:
-    """For each channel that has values, the range that holds them."""
-    own = (
-        select(Block.start)
-        .outerjoin(Dataset)
-        .where(Block.bridge == bridge, Block.channel == Channel.name, IS_VISIBLE)
-    )
-    first = own.with_only_columns(func.min(Block.start)).scalar_subquery()
-    last = own.with_only_columns(Block.end).order_by(Block.end.desc()).limit(1).scalar_subquery()
-    query = select(Channel.name, first, last).where(Channel.bridge == bridge)
-    if channels is not None:
-        query = query.where(Channel.name.in_(channels))
-    return {name: (start, end) for name, start, end in session.execute(query) if end is not None}
-
-
-def latest(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:
-    """The last instant at which any of these channels has a value. Costs the same for any history."""
-    own = (
-        select(Block.end)
-        .outerjoin(Dataset)
-        .where(Block.bridge == bridge, Block.channel == Channel.name, IS_VISIBLE)
-    )
-    last = own.order_by(Block.end.desc()).limit(1).scalar_subquery()
-    query = select(func.max(last)).where(Channel.bridge == bridge)
-    end = session.scalar(query if channels is None else query.where(Channel.name.in_(channels)))
-    return None if end is None else end - 1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import FloatArray, IntArray
-from app.core.times import MINUTE
+from app.durations import MINUTE
 
 Stat = Literal["mean", "min", "max", "rms", "count", "sum", "std"]
 Totals = NDArray[np.void]

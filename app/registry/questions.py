@@ -10,17 +10,18 @@ from app.analysis.monitor.model import Monitor
 from app.arrays import FloatArray, IntArray
 from app.core.errors import Invalid
 from app.core.memo import memoised
-from app.core.times import DAY
-from app.readings import channels, store
+from app.durations import DAY
+from app.readings import channels
 from app.readings.posted import Posted
 from app.readings.queries import window_means
-from app.registry.monitors import MOST_ROWS
+from app.readings.spans import latest_reading
+from app.registry.monitor_requests import MOST_ROWS
 
 # Short ranges are widened to multiples of this many rows, so that nearby requests share one read.
 _PAGE_ROWS = 256
 _SHORT_ROWS = 4_096
 _shared_means = memoised(window_means)
-_shared_latest = memoised(store.latest)
+_shared_latest = memoised(latest_reading)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from app.jobs.leases import Commit
 from app.jobs.tables import Job
 from app.registry.cost_models import COST
 from app.registry.kind import Kind, Product
-from app.registry.monitors import MONITOR
+from app.registry.monitor_training import MONITOR
 from app.registry.schemas import TrainingRequest
 from app.registry.service import set_live
 from app.registry.tables import Model, Version, VersionFile

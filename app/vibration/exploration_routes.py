@@ -14,7 +14,8 @@ from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.errors import Invalid
 from app.core.http import Db, Name, PathName
-from app.core.times import HOUR, Duration, Range, TimeRange, parse_duration
+from app.core.times import Duration, Range, TimeRange, parse_duration
+from app.durations import HOUR
 from app.formats.export import time_column
 from app.readings import channels, windows
 from app.readings.store import Stored

@@ -14,7 +14,7 @@ from app.core.times import EARLIEST, LATEST, Range
 from app.formats.instants import parse_instant
 from app.jobs.routes import ROOM_FOR_A_JOB
 from app.jobs.schemas import JobOut
-from app.readings import store
+from app.readings.spans import latest_reading
 from app.vibration import service as analyses
 from app.vibration.results import Analyser
 from app.vibration.schemas import AnalysisIn, AnalysisOut, Stabilisation, WindowOut
@@ -92,7 +92,7 @@ def get_stabilisation_diagram(
         at = (
             parse_instant(time, zone, "time")
             if time
-            else store.latest(session, bridge, analyser.settings.channels) or 0
+            else latest_reading(session, bridge, analyser.settings.channels) or 0
         )
         start = at // analyser.settings.length * analyser.settings.length
         found = analyser.identify(analyser.samples(session, start))

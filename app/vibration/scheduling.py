@@ -9,7 +9,7 @@ from app.core.database import Database
 from app.core.times import EARLIEST, LATEST
 from app.jobs import service as jobs
 from app.jobs.tables import Job
-from app.readings import store
+from app.readings.spans import latest_reading
 from app.vibration.results import Analyser
 from app.vibration.tables import ModalAnalysis, ModalWindow, Stretch
 
@@ -64,7 +64,7 @@ def _touched_windows(
         return [(EARLIEST, LATEST)]  # The record of what changed has been cleared away.
     sources = set(analyser.settings.channels)
     length = analyser.settings.length
-    newest = store.latest(session, analyser.bridge, sources) or 0
+    newest = latest_reading(session, analyser.bridge, sources) or 0
     ranges: list[tuple[int, int]] = []
     for touch in sorted(touches, key=lambda touch: touch.start):
         start, end = touch.start // length * length, -(-touch.end // length) * length

@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.analysis.modal.settings import ModalSettings
 from app.analysis.modal.window import Reason
 from app.core.http import Name
-from app.core.times import DAY, SECOND, Duration, Instant, parse_duration
+from app.core.times import Duration, Instant, parse_duration
+from app.durations import DAY, SECOND
 
 
 class AnalysisIn(ModalSettings):

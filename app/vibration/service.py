@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from app.analysis.modal.tracking import mean_shape
 from app.bridges.service import lock_bridge
 from app.core.errors import Conflict, Invalid, NotFound
-from app.core.times import EARLIEST, LATEST, SECOND
+from app.core.times import EARLIEST, LATEST
+from app.durations import SECOND
 from app.jobs import service as jobs
 from app.jobs.tables import Job
 from app.readings import channels, datasets, store
+from app.readings.spans import channel_spans, latest_reading
 from app.readings.tables import Dataset
 from app.vibration.results import Analyser
 from app.vibration.scheduling import add_stretches, start_job
@@ -48,9 +50,9 @@ def define(session: Session, bridge_id: str, name: str, settings: AnalysisIn) ->
         remove(session, analysis)
         analysis = None
     if analysis is None:
-        if taken := next((c for c in store.spans(session, bridge_id) if c.startswith(f"{name}.")), None):
+        if taken := next((c for c in channel_spans(session, bridge_id) if c.startswith(f"{name}.")), None):
             raise Conflict(f"The results would be mixed with the channel '{taken}'. Choose another name.")
-        newest = store.latest(session, bridge_id, settings.channels) or 0
+        newest = latest_reading(session, bridge_id, settings.channels) or 0
         rule = {"sources": settings.channels, "window": settings.length}
         dataset = Dataset(
             bridge=bridge_id,
@@ -81,7 +83,9 @@ def _running_job(session: Session, analysis: ModalAnalysis) -> Job | None:
 
 
 def _check_rates(session: Session, bridge: str, settings: AnalysisIn) -> None:
-    for channel, (start, _) in store.spans(session, bridge, settings.channels).items():
+    spans = channel_spans(session, bridge)
+    for channel in (name for name in settings.channels if name in spans):
+        start = spans[channel][0]
         times = store.Stored.of(session, bridge, [channel], start, start + 600 * SECOND).values(channel).times
         rate = SECOND / np.median(np.diff(times)) if len(times) > 1 else 0
         if rate * 1.05 < 2 * settings.band_hz[1]:

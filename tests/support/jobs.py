@@ -20,13 +20,13 @@ def compose_command(service):
     return [SPANWATCH, *arguments]
 
 
-def children(process):
-    """The job processes of a server or worker."""
+def children(process, module="workers.child"):
+    """By default, the job processes of a server or worker."""
     pids = []
     for listed in Path(f"/proc/{process.process.pid}/task").glob("*/children"):
         with suppress(OSError):  # A thread or a child may end at any moment.
             own = listed.read_text().split()
-            pids += [int(pid) for pid in own if b"workers.child" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+            pids += [int(pid) for pid in own if module.encode() in Path(f"/proc/{pid}/cmdline").read_bytes()]
     return pids
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from app.analysis.detection.limits import Limits
-from app.analysis.grid import DAY, HOUR
 from app.arrays import FloatArray
+from app.durations import DAY, HOUR
 
 _ONSETS = 25
 _DRIFT_SPANS = 7

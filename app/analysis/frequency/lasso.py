@@ -9,12 +9,13 @@ import numpy as np
 from app.analysis.artifacts import Fitted
 from app.analysis.components import Projection
 from app.analysis.frequency.solver import Moments, cross_validate
-from app.analysis.grid import DAY, HOUR, rows_in
+from app.analysis.grid import rows_in
 from app.analysis.monitor.folds import ForwardFolds
 from app.analysis.monitor.method import Fit, Predictor, Problem
 from app.analysis.monitor.report import Candidate, Details, LassoScale, Term
 from app.analysis.trailing import trailing_mean
 from app.arrays import FloatArray, IntArray
+from app.durations import DAY, HOUR
 
 COMPONENTS, THERMOMETERS, TRAFFIC_CHANNELS, LAG_HOURS = 6, 8, 3, 12
 FOLDS = 5

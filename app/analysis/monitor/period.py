@@ -10,7 +10,7 @@ from app.analysis.detection.history import History, examine
 from app.analysis.detection.inputs import Fault, InputGuard, longest_natural_run
 from app.analysis.detection.limits import Limits
 from app.analysis.errors import UnusableData
-from app.analysis.grid import HOUR, Grid, rows_in
+from app.analysis.grid import Grid, rows_in
 from app.analysis.monitor.method import Fit, Problem, Progress
 from app.analysis.monitor.model import TargetModel, annual_residual, range_excess, row_doubt
 from app.analysis.monitor.options import Options
@@ -18,6 +18,7 @@ from app.analysis.monitor.report import Finding
 from app.analysis.regression.features import Features
 from app.analysis.trailing import hold, trailing_sum
 from app.arrays import BoolArray, FloatArray
+from app.durations import HOUR
 
 LEAST_ROWS = 100
 LEAST_HOURS = 48

@@ -6,10 +6,10 @@ import numpy as np
 
 from app.analysis.artifacts import Fitted
 from app.analysis.components import Projection
-from app.analysis.grid import HOUR
 from app.analysis.regression.bends import Curves, Knees
 from app.analysis.trailing import exponential_mean, reach
 from app.arrays import BoolArray, FloatArray
+from app.durations import HOUR
 
 MEMORY_HOURS = (0.5, 2.0, 8.0, 48.0)
 _MOST_THERMOMETERS = 24

@@ -1,6 +1,5 @@
-"""Training requests for monitoring models: from channel names to a grid of readings, and on to a version."""
+"""Training requests for monitoring models: from channel patterns to a grid of readings."""
 
-import hashlib
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
@@ -11,35 +10,20 @@ from app.access.service import Caller
 from app.analysis.deflection.methods import METHODS as DEFLECTION_METHODS
 from app.analysis.frequency.methods import METHODS as FREQUENCY_METHODS
 from app.analysis.grid import Grid
-from app.analysis.metrics import rms
-from app.analysis.monitor.method import Method, Progress
-from app.analysis.monitor.model import Monitor
+from app.analysis.monitor.method import Method
 from app.analysis.monitor.period import Roles, check_enough
-from app.analysis.monitor.report import TargetReport
-from app.analysis.monitor.training import HeldOut, Plan, check_plan, train
+from app.analysis.monitor.training import Plan, check_plan
 from app.bridges.events import events_of
 from app.bridges.service import get_bridge
 from app.bridges.tables import Event
-from app.core.database import Database
 from app.core.errors import Invalid
-from app.core.times import (
-    DAY,
-    LATEST,
-    MINUTE,
-    TimeRange,
-    format_duration,
-    parse_duration,
-    to_datetime,
-    to_iso,
-)
+from app.core.times import LATEST, TimeRange, format_duration, parse_duration, to_iso
+from app.durations import DAY, MINUTE
 from app.formats.instants import parse_instant
 from app.readings import channels
 from app.readings.queries import window_means
 from app.readings.store import Stored
-from app.registry.kind import Kind, Product
-from app.registry.loading import LoadedVersions
-from app.registry.schemas import Against, Exclusion, MonitorRequest, MonitorResults
-from app.registry.service import get_model
+from app.registry.schemas import Exclusion, MonitorRequest
 
 METHODS: dict[str, Mapping[str, Method]] = {"deflection": DEFLECTION_METHODS, "frequency": FREQUENCY_METHODS}
 MOST_ROWS = 1_100_000
@@ -51,7 +35,7 @@ def resolve(session: Session, request: MonitorRequest, caller: Caller) -> Monito
     request = request.model_copy(
         update=_match_channels(request, list(channels.all_channels(session, bridge.id)))
     )
-    check_plan(_plan(request), METHODS[request.kind])
+    check_plan(plan_of(request), METHODS[request.kind])
     start, end = TimeRange(request.start, request.end, request.timezone).resolve(bridge.timezone)
     if start is None:
         start = baseline_start(session, bridge.id, request.targets, end or LATEST)
@@ -76,7 +60,7 @@ def resolve(session: Session, request: MonitorRequest, caller: Caller) -> Monito
         )
     bounds = {"start": to_iso(first), "end": to_iso(max(last, first + step))}
     request = request.model_copy(update=bounds | {"interval": format_duration(step)})
-    check_enough(_training_grid(session, request), _plan(request).roles, request.options)
+    check_enough(training_grid(session, request), plan_of(request).roles, request.options)
     return request
 
 
@@ -96,7 +80,7 @@ def baseline_start(session: Session, bridge: str, targets: list[str], before: in
 
 def _exclusions(session: Session, request: MonitorRequest, zone: str | None) -> list[Exclusion]:
     """With times in UTC and channels by name, so that the request alone says what was left out."""
-    names, resolved = [*request.targets, *_plan(request).roles.inputs], []
+    names, resolved = [*request.targets, *plan_of(request).roles.inputs], []
     for each in request.exclude:
         if each.event is None:
             start, end = TimeRange(each.start, each.end, request.timezone).resolve(zone)
@@ -156,7 +140,7 @@ def _main_span(stored: Stored, targets: list[str], step: int) -> tuple[int, int]
     return int(kept[0][0]), int(kept[-1][-1]) + step
 
 
-def _plan(request: MonitorRequest) -> Plan:
+def plan_of(request: MonitorRequest) -> Plan:
     roles = Roles(
         request.targets,
         request.temperatures,
@@ -167,8 +151,8 @@ def _plan(request: MonitorRequest) -> Plan:
     return Plan(roles, request.method, request.options, request.seed, request.refit)
 
 
-def _training_grid(session: Session, request: MonitorRequest) -> Grid:
-    names = (*_plan(request).roles.inputs, *request.targets)
+def training_grid(session: Session, request: MonitorRequest) -> Grid:
+    names = (*plan_of(request).roles.inputs, *request.targets)
     step = parse_duration(request.interval or "")
     first, last = (parse_instant(time or "", None, "range") for time in (request.start, request.end))
     means = window_means(session, request.bridge, names, first, last, step)
@@ -178,60 +162,3 @@ def _training_grid(session: Session, request: MonitorRequest) -> Grid:
         for name in each.channels or request.targets:
             grid.columns[name][(grid.times + step > start) & (grid.times < end)] = np.nan
     return grid
-
-
-def train_version(database: Database, model: str, request: MonitorRequest, progress: Progress) -> Product:
-    progress(0, "reading")
-    with database.read() as session:
-        grid, rival = _training_grid(session, request), None
-        if request.against_version:
-            rival = LoadedVersions().monitor(
-                session, get_model(session, model, Caller("", "read")), request.against_version
-            )[1]
-        units = {
-            name: channel.unit for name, channel in channels.all_channels(session, request.bridge).items()
-        }
-    trained = train(grid, _plan(request), METHODS[request.kind], progress)
-    by_target = {
-        part: {name: getattr(report, part) for name, report in trained.reports.items()}
-        for part in TargetReport.model_fields
-    }
-    results = MonitorResults(
-        bridge=request.bridge,
-        interval=format_duration(grid.step),
-        look_back=format_duration(trained.monitor.look_back * grid.step),
-        trained_from=to_datetime(trained.monitor.trained_from),
-        trained_until=to_datetime(trained.monitor.trained_until),
-        units={name: units.get(name) for name in request.targets},
-        findings=trained.findings,
-        against=_against(request.against_version or 0, rival, grid, trained.held_out) if rival else {},
-        **by_target,
-    )
-    return Product(trained.monitor.to_files() | trained.held_out.to_files("held_out"), results, _hash(grid))
-
-
-def _against(number: int, rival: Monitor, grid: Grid, held_out: HeldOut) -> dict[str, Against]:
-    if rival.step != grid.step or not set(rival.channels) <= set(grid.columns):
-        return {}
-    first, compared = len(grid) - len(held_out.times), {}
-    for name, theirs in rival.assess(grid, first).items():
-        ours = held_out.measured.get(name, np.nan) - held_out.control.get(name, np.nan)
-        shared = ~np.isnan(ours + theirs.residual[first:]) & (held_out.times >= rival.trained_until)
-        if shared.any():
-            compared[name] = Against(
-                version=number,
-                rows=shared.sum(),
-                rmse=rms(np.where(shared, ours, np.nan)),
-                its_rmse=rms(theirs.residual[first:][shared]),
-            )
-    return compared
-
-
-def _hash(grid: Grid) -> str:
-    digest = hashlib.sha256(f"{grid.start} {grid.step} {list(grid.columns)}".encode())
-    for column in grid.columns.values():
-        digest.update(column.astype("<f8").tobytes())
-    return digest.hexdigest()
-
-
-MONITOR = Kind(MonitorRequest, resolve, train_version)

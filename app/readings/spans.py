@@ -1,0 +1,33 @@
+"""When a bridge's channels begin and end, from their blocks' bounds alone."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import bindparam, func, select
+from sqlalchemy.orm import Session
+
+from app.readings.store import IS_VISIBLE
+from app.readings.tables import Block, Channel, Dataset
+
+_OWN = (
+    select(Block.end)
+    .outerjoin(Dataset)
+    .where(Block.bridge == bindparam("bridge"), Block.channel == Channel.name, IS_VISIBLE)
+)
+_START = _OWN.with_only_columns(func.min(Block.start)).scalar_subquery()
+_END = _OWN.order_by(Block.end.desc()).limit(1).scalar_subquery()
+_SPANS = select(Channel.name, _START, _END).where(Channel.bridge == bindparam("bridge"))
+_LAST_END = select(func.max(_END)).where(Channel.bridge == bindparam("bridge"))
+_LAST_END_OF_SOME = _LAST_END.where(Channel.name.in_(bindparam("names", expanding=True)))
+
+
+def channel_spans(session: Session, bridge: str) -> dict[str, tuple[int, int]]:
+    """For each channel that has values, the range that holds them."""
+    rows = session.execute(_SPANS, {"bridge": bridge})
+    return {name: (start, end) for name, start, end in rows if end is not None}
+
+
+def latest_reading(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:
+    """The last instant at which any of these channels has a value. Costs the same for any history."""
+    query = _LAST_END if channels is None else _LAST_END_OF_SOME
+    end = session.scalar(query, {"bridge": bridge, "names": list(channels or ())})
+    return None if end is None else end - 1
