@@ -22,7 +22,7 @@ from tests.support.calls import as_table, frame, new_bridge, ok, send_table, tra
 from tests.support.servers import Process, free_port
 
 PEER = Path(__file__).parents[1] / ".venv-mlflow" / "bin"
-CONNECTIONS, SECONDS, BODIES, ROWS, YEAR = 8, 4, 500, 30, 52_560
+CONNECTIONS, SECONDS, BODIES, ROWS, YEAR = 8, 10, 500, 30, 52_560
 # Each line of the file is a path and a body, sent in turn, so that no answer can be one already given.
 _SCRIPT = """
 local requests, sent = {}, 0

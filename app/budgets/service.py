@@ -3,14 +3,14 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as parquet
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.bridges.tables import Bridge
 from app.budgets.schemas import ForecastOut, PlannedWorkOut
 from app.budgets.tables import Forecast, PlannedWork
 from app.core import changes
-from app.core.bulk import upsert
+from app.core.bulk import Among, upsert
 from app.core.errors import Invalid, NotFound
 
 _PLANNED_FROM = 0.5
@@ -63,9 +63,7 @@ def adopt(session: Session, forecast: Forecast, scenario: str) -> int:
     earlier = {row.bridge: dict(row._mapping) for row in connection.execute(select(PlannedWork))}
     dropped = [bridge for bridge in forecast.bridges if bridge in earlier and bridge not in plan]
     changed = [work for bridge, work in plan.items() if earlier.get(bridge) != work]
-    if dropped:
-        removal = delete(PlannedWork).where(PlannedWork.bridge == bindparam("dropped"))
-        connection.execute(removal, [{"dropped": bridge} for bridge in dropped])
+    Among(delete(PlannedWork), PlannedWork.bridge).execute(session, dropped)
     upsert(session, PlannedWork, changed)
     for bridge in dropped:
         changes.record(session, "planned_work.removed", bridge)

@@ -3,22 +3,33 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, func
+from sqlalchemy import ARRAY, Delete, Select, any_, bindparam, func
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.core.database import Base, Json, insert
+from app.core.database import Base, Json, insert, is_sqlite
+
+_MOST_PARAMETERS = 20_000
 
 
-def among(column: InstrumentedAttribute[Any]) -> ColumnElement[bool]:
-    """The condition of a query for `rows_among`."""
-    return column.in_(bindparam("among", expanding=True))
+class Among:
+    """A statement for the rows whose column has one of any number of values."""
 
+    def __init__(
+        self, statement: Select[*tuple[Any, ...]] | Delete, column: InstrumentedAttribute[Any]
+    ) -> None:
+        self._in_list = statement.where(column.in_(bindparam("among", expanding=True)))
+        # As one array, the values cost PostgreSQL no parsing.
+        self._in_array = statement.where(column == any_(bindparam("among", type_=ARRAY(column.type))))
 
-def rows_among(session: Session, query: Select[*tuple[Any, ...]], values: Iterable[Any]) -> list[Any]:
-    """The query's rows for any number of values; databases limit how many one statement takes."""
-    wanted = list(values)
-    parts = (wanted[first : first + 20_000] for first in range(0, len(wanted), 20_000))
-    return [row for part in parts for row in session.connection().execute(query, {"among": part})]
+    def execute(self, session: Session, values: Iterable[Any]) -> list[Any]:
+        wanted, rows = list(values), list[Any]()
+        for first in range(0, len(wanted), _MOST_PARAMETERS):
+            statement = self._in_list if is_sqlite(session) else self._in_array
+            result = session.connection().execute(
+                statement, {"among": wanted[first : first + _MOST_PARAMETERS]}
+            )
+            rows += result.all() if result.returns_rows else ()
+        return rows
 
 
 def upsert(session: Session, table: type[Base], rows: Sequence[Json], keep_known: bool = False) -> None:

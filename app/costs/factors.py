@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.analysis.cost import classes
 from app.analysis.cost.economy import Rates
 from app.analysis.cost.factors import Factors, is_missing
-from app.core.bulk import among, rows_among
+from app.core.bulk import Among
 from app.costs.records import BRIDGE_FACTS, bridge_facts
 from app.costs.tables import Inspection
 
@@ -21,9 +21,10 @@ NUMBERS = ("year", "deck_area_m2", "gdp_growth", "length_m", "span_m", "year_bui
 GIVEN = ("bridge", "condition_scale", *CATEGORIES, *NUMBERS)
 # An older inspection says little about a bridge now.
 _INSPECTION_YEARS = 10
-_INSPECTIONS = select(
-    Inspection.bridge, Inspection.year, Inspection.condition, Inspection.condition_scale
-).where(among(Inspection.bridge))
+_INSPECTIONS = Among(
+    select(Inspection.bridge, Inspection.year, Inspection.condition, Inspection.condition_scale),
+    Inspection.bridge,
+)
 
 
 def _numbers(cells: Sequence[Any]) -> np.ndarray:
@@ -83,7 +84,7 @@ def to_factors(
 def _last_ratings(session: Session, bridges: np.ndarray, years: np.ndarray) -> np.ndarray:
     """From before each year, since an inspection in the year of the work may show its result."""
     history: dict[str, list[tuple[int, float, str]]] = {}
-    for bridge, *inspection in rows_among(session, _INSPECTIONS, set(bridges)):
+    for bridge, *inspection in _INSPECTIONS.execute(session, set(bridges)):
         history.setdefault(bridge, []).append(tuple(inspection))
     last = [
         max(

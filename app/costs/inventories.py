@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from app.bridges.schemas import BridgeFacts
 from app.bridges.tables import Bridge
 from app.core.bodies import ReceivedFile
-from app.core.bulk import among, rows_among, upsert
+from app.core.bulk import Among, upsert
 from app.core.database import Database
 from app.costs import nbi
 from app.costs.imports import complete_bridges, importing
@@ -42,9 +42,7 @@ def import_inventory(database: Database, file: ReceivedFile, options: ImportOpti
     bridges = job.distinct(lines, lambda row: row.bridge, "bridge")
     job.check()
     with database.write(commit=not options.dry_run) as session:
-        in_service = dict(
-            rows_among(session, select(Bridge.id, Bridge.in_service).where(among(Bridge.id)), bridges)
-        )
+        in_service = dict(Among(select(Bridge.id, Bridge.in_service), Bridge.id).execute(session, bridges))
         rows = [
             row.model_dump(include=set(BridgeFacts.model_fields))
             | {"id": bridge}
@@ -72,9 +70,7 @@ def import_inspections(database: Database, file: ReceivedFile, options: ImportOp
             for name in ("year_built", "deck_area_m2", "highway_grade")
         }
     with database.write(commit=not options.dry_run) as session:
-        stored = rows_among(
-            session, select(Inspection.bridge, Inspection.year).where(among(Inspection.bridge)), facts
-        )
+        stored = Among(select(Inspection.bridge, Inspection.year), Inspection.bridge).execute(session, facts)
         complete_bridges(session, facts)
         _store_inspections(session, list(inspections.values()))
         return job.outcome(len(inspections), len(inspections.keys() & map(tuple, stored)))

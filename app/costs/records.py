@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.bridges.tables import Bridge
 from app.core.bodies import ReceivedFile
-from app.core.bulk import among, rows_among, upsert
+from app.core.bulk import Among, upsert
 from app.core.database import Database, Json
 from app.core.errors import Invalid, NotFound
 from app.costs.imports import complete_bridges, importing
@@ -27,14 +27,14 @@ BRIDGE_FACTS = (
     "location",
     "highway_grade",
 )
-_FACTS = select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS)).where(among(Bridge.id))
+_FACTS = Among(select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS)), Bridge.id)
 _NO_AREA = "deck_area_m2 is missing, and isn't known from its bridge."
 
 
 def bridge_facts(session: Session, bridges: set[str | None]) -> dict[str | None, Json]:
     return {
         row[0]: dict(zip(BRIDGE_FACTS, row[1:], strict=True))
-        for row in rows_among(session, _FACTS, bridges - {None})
+        for row in _FACTS.execute(session, bridges - {None})
     }
 
 
@@ -46,9 +46,8 @@ def _row(record: Record, facts: dict[str | None, Json]) -> Json:
 
 def _store(session: Session, rows: list[Json]) -> int:
     """Returns how many were known."""
-    known = rows_among(
+    known = Among(select(CostRecord.record_id), CostRecord.record_id).execute(
         session,
-        select(CostRecord.record_id).where(among(CostRecord.record_id)),
         (row["record_id"] for row in rows),
     )
     by_age = sorted(rows, key=lambda row: row["year"])

@@ -16,7 +16,7 @@ from app.formats.options import ReadAs, ReadOptions, Skipped
 from app.formats.series import Series
 from app.formats.table import tidy_name
 
-_BLOCK = 2**20
+_BLOCK = 2**16
 _DAMAGE = (ValueError, KeyError, EOFError, IndexError, struct.error, NotImplementedError)
 # LabVIEW writes its epoch, 1904, where it has no start time.
 _FIRST_REAL_START = FIRST_INSTANT + 10 * 365 * DAY

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, bindparam, delete, select
+from sqlalchemy import Select, bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from app.arrays import FloatArray
@@ -18,6 +18,11 @@ from app.readings.schemas import ChannelOut, ChannelPatch
 from app.readings.spans import channel_spans
 from app.readings.store import Stored
 from app.readings.tables import Channel
+
+_UNITS = select(Channel.name, Channel.unit).where(Channel.bridge == bindparam("bridge"))
+_STATED_RANGES = select(Channel.name, Channel.valid_range).where(
+    Channel.bridge == bindparam("bridge"), Channel.valid_range.is_not(None)
+)
 
 
 def of_bridge(bridge: str) -> Select[Channel]:
@@ -52,11 +57,6 @@ def unknown_channel(name: str, known: list[str], field: str) -> Invalid:
     )
 
 
-_STATED_RANGES = select(Channel.name, Channel.valid_range).where(
-    Channel.bridge == bindparam("bridge"), Channel.valid_range.is_not(None)
-)
-
-
 @memoised
 def valid_ranges(session: Session, bridge: str, names: tuple[str, ...]) -> FloatArray:
     """Shape (channels, 2): the lowest and the highest valid value."""
@@ -71,12 +71,12 @@ def valid_range(limits: Mapping[str, Any] | None) -> tuple[float, float]:
 
 def register(session: Session, bridge: str, units: Mapping[str, str | None]) -> None:
     """Add the channels that are new. The caller holds the bridge's lock."""
-    known = all_channels(session, bridge)
+    known = dict(session.connection().execute(_UNITS, {"bridge": bridge}).all())
     for name, unit in units.items():
         if name not in known:
             session.add(Channel(bridge=bridge, name=name, unit=unit))
-        elif known[name].unit is None and unit:
-            known[name].unit = unit
+        elif known[name] is None and unit:
+            session.execute(update(Channel).filter_by(bridge=bridge, name=name).values(unit=unit))
 
 
 def forget_empty(session: Session, bridge: str) -> None:

@@ -61,6 +61,8 @@ def decode(data: bytes, with_origins: bool = True) -> Decoded:
 
 
 def _as_integers(values: FloatArray) -> tuple[int, IntArray]:
+    if len(values) == 1:  # A first value is stored whole anyway.
+        return _FLOAT64, np.ascontiguousarray(values).view(np.int64)
     with np.errstate(over="ignore", invalid="ignore"):
         probe = values[:: len(values) // 16 + 1]
         for _ in range(3):

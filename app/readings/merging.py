@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy import delete, insert, select, true
 from sqlalchemy.orm import Session
 
+from app.core.bulk import Among
 from app.core.database import Json
 from app.readings import codec
 from app.readings.codec import Decoded
@@ -12,26 +13,32 @@ from app.readings.tables import Block, Dataset
 from app.readings.writer import block_row
 
 MERGE_EVERY = 16
+_DELETE = Among(delete(Block), Block.id)
 
 
 def merge_open_blocks(session: Session, bridge: str) -> None:
     open_blocks = BLOCK_INFO.where(Block.bridge == bridge, Block.is_open == true(), IS_VISIBLE)
-    for channel, blocks in by_channel(session.execute(open_blocks)).items():
-        if len(blocks) < 4:
-            continue
-        merged = _join(blocks, fetch(session, blocks))
-        # A block that spanned a full one would cost that one the use of its summary.
-        between = select(Block.start).where(
+    crowded = [blocks for blocks in by_channel(session.execute(open_blocks)).values() if len(blocks) >= 4]
+    if not (old := [block for blocks in crowded for block in blocks]):
+        return
+    data, new = fetch(session, old), []
+    full = session.execute(
+        select(Block.channel, Block.start).where(
             Block.bridge == bridge,
-            Block.channel == channel,
-            Block.end > blocks[0].start,
-            Block.start < int(merged.times[-1]),
+            Block.channel.in_([blocks[0].channel for blocks in crowded]),
+            Block.end > min(block.start for block in old),
+            Block.start < max(block.end for block in old),
             Block.is_open != true(),
         )
-        cuts = np.unique(merged.times.searchsorted(session.scalars(between).all()))
+    ).all()
+    for blocks in crowded:
+        channel, merged = blocks[0].channel, _join(blocks, data)
+        # A block that spanned a full one would cost that one the use of its summary.
+        cuts = np.unique(merged.times.searchsorted([start for name, start in full if name == channel]))
         parts = [rows for rows in np.split(np.arange(len(merged.times)), cuts) if len(rows)]
-        rows = [block_row(channel, _take(merged, part)) for part in parts]
-        _replace(session, bridge, blocks, [*(row | {"is_open": False} for row in rows[:-1]), rows[-1]])
+        *closed, last = (block_row(channel, _take(merged, part)) for part in parts)
+        new += [*(row | {"is_open": False} for row in closed), last]
+    _replace(session, bridge, old, new)
 
 
 def withdraw(
@@ -78,7 +85,6 @@ def _take(block: Decoded, rows: np.ndarray) -> Decoded:
 
 
 def _replace(session: Session, bridge: str, old: list[BlockInfo], new: list[Json]) -> None:
-    connection = session.connection()
-    connection.execute(delete(Block).where(Block.id.in_([block.id for block in old])))
+    _DELETE.execute(session, (block.id for block in old))
     if new:
-        connection.execute(insert(Block), [row | {"bridge": bridge} for row in new])
+        session.connection().execute(insert(Block), [row | {"bridge": bridge} for row in new])

@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.arrays import FloatArray, IntArray
+from app.core.bulk import Among
 from app.core.database import Json
 from app.core.times import EARLIEST, LATEST
 from app.readings import codec, windows
@@ -67,9 +68,8 @@ _IN_RANGE = BLOCK_INFO.where(
     Block.start < bindparam("end"),
     IS_VISIBLE,
 )
-_WANTED = Block.id.in_(bindparam("ids", expanding=True))
-_DATA = select(Block.id, Block.data).where(_WANTED)
-_SUMMARIES = select(Block.summary).where(_WANTED)
+_DATA = Among(select(Block.id, Block.data), Block.id)
+_SUMMARIES = Among(select(Block.summary), Block.id)
 
 
 def by_channel(rows: Iterable[Iterable[object]]) -> dict[str, list[BlockInfo]]:
@@ -80,8 +80,7 @@ def by_channel(rows: Iterable[Iterable[object]]) -> dict[str, list[BlockInfo]]:
 
 
 def fetch(session: Session, blocks: Sequence[BlockInfo]) -> dict[int, bytes]:
-    rows = session.connection().execute(_DATA, {"ids": [block.id for block in blocks]}) if blocks else ()
-    return {block_id: data for block_id, data in rows}  # noqa: C416
+    return dict(_DATA.execute(session, (block.id for block in blocks)))
 
 
 def last_wins(times: IntArray, values: FloatArray, revisions: IntArray | None = None) -> Piece:
@@ -163,10 +162,8 @@ class Stored:
             # A summary is part of its block, and is used only where no other overlaps: it can't go stale.
             summarised = set()
             for some in _groups([b for b in self._split(scan)[0] if b.has_summary], values=np.inf):
-                stored = (
-                    self.session.connection().execute(_SUMMARIES, {"ids": [b.id for b in some]}).scalars()
-                )
-                part = np.frombuffer(b"".join(filter(None, stored)), TOTALS)
+                rows = _SUMMARIES.execute(self.session, (block.id for block in some))
+                part = np.frombuffer(b"".join(summary for (summary,) in rows), TOTALS)
                 if part["min"].min() >= low and part["max"].max() <= high:
                     parts.append(part)
                     summarised.update(some)
