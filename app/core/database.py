@@ -20,8 +20,11 @@ from sqlalchemy import (
     Engine,
     Integer,
     MetaData,
+    Select,
+    StaticPool,
     Text,
     TypeDecorator,
+    bindparam,
     create_engine,
     event,
 )
@@ -68,6 +71,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+# For statements that are built once: the time at which they run.
+NOW = bindparam("now", type_=UtcDateTime(), callable_=now)
+
+
 def is_sqlite(session: Session) -> bool:
     return session.get_bind().dialect.name == "sqlite"
 
@@ -89,6 +96,14 @@ class Database:
         else:
             self.engine = _postgres_engine(url)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+        # For frequent single statements: no transaction, and no round trip to test the connection.
+        self._bare = self._reader if self.is_sqlite else bare_engine(url)
+
+    def glance(self, query: Select[*tuple[Any, ...]], **parameters: object) -> list[Any]:
+        """A cheap look, for loops that mostly find nothing to do. Gives the first column."""
+        with self._bare.connect() as connection:
+            return list(connection.scalars(query, parameters))
 
     @contextmanager
     def read(self, memo: object = None) -> Iterator[Session]:
@@ -119,6 +134,16 @@ _ENGINE_OPTIONS: Json = {
     "pool_size": 10,
     "max_overflow": 35,
 }
+
+
+def bare_engine(url: URL) -> Engine:
+    """On SQLite it has one connection, which never waits for a lock."""
+    own: Json = {"connect_args": {"connect_timeout": 5}}
+    if url.get_backend_name() == "sqlite":
+        own = {"poolclass": StaticPool, "connect_args": {"timeout": 0}}
+    return create_engine(
+        url, isolation_level="AUTOCOMMIT", pool_reset_on_return=None, hide_parameters=True, **own
+    )
 
 
 def _postgres_engine(url: URL) -> Engine:

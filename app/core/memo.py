@@ -9,11 +9,10 @@ from contextlib import closing
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from app.core.database import Base, Database, Json
+from app.core.database import Base, Database, bare_engine
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -69,13 +68,8 @@ class Memos:
 
     def __init__(self, database: Database) -> None:
         self._is_sqlite = database.is_sqlite
-        # SQLite counts changes for each connection, so there is one, which never writes and never waits.
-        own: Json = {"poolclass": StaticPool, "connect_args": {"timeout": 0}}
-        if not self._is_sqlite:
-            own = {"connect_args": {"connect_timeout": 5}}
-        self._engine = create_engine(
-            database.engine.url, isolation_level="AUTOCOMMIT", pool_reset_on_return=None, **own
-        )
+        # SQLite counts changes for each connection, so this one is never used for anything else.
+        self._engine = bare_engine(database.engine.url)
         self._latest, self._asking = Memo(None), asyncio.Lock()
         self._next_answer: asyncio.Future[Memo] | None = None
 

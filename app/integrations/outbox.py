@@ -6,12 +6,14 @@ from fnmatch import fnmatchcase
 from sqlalchemy import delete, select, update
 
 from app.core.changes import Change, Counter
-from app.core.database import Database, now
+from app.core.database import NOW, Database, now
 from app.integrations.schemas import ChangeOut
 from app.integrations.sending import send
 from app.integrations.tables import Delivery, Webhook
 
 LAST_POSITION = select(Counter.value).where(Counter.name == "changes")
+_IS_DUE = (Webhook.next_try_at <= NOW) & (Webhook.position < LAST_POSITION.scalar_subquery())
+_DUE_IDS = select(Webhook.id).where(_IS_DUE)
 _TURN = timedelta(seconds=60)
 _LONGEST_WAIT_SECONDS = 60
 _LOG_KEPT = timedelta(days=30)
@@ -21,14 +23,10 @@ _NEVER_PUSHED = "alarm.recorded"
 
 def take_due(database: Database) -> list[Webhook]:
     """Webhooks with something to send, each now this process's for a turn."""
-    due = select(Webhook).where(
-        Webhook.next_try_at <= now(), Webhook.position < LAST_POSITION.scalar_subquery()
-    )
-    with database.read() as session:
-        if not session.scalar(select(due.exists())):
-            return []
+    if not database.glance(_DUE_IDS):
+        return []
     with database.write() as session:
-        webhooks = list(session.scalars(due.with_for_update(skip_locked=True)))
+        webhooks = list(session.scalars(select(Webhook).where(_IS_DUE).with_for_update(skip_locked=True)))
         for webhook in webhooks:
             webhook.next_try_at = now() + _TURN
         return webhooks

@@ -5,16 +5,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import or_, select
+from sqlalchemy import bindparam, or_, select
 from sqlalchemy.orm import Session
 
-from app.core.database import Database, Json, now
+from app.core.database import NOW, Database, Json, now
 from app.jobs import service as jobs
 from app.jobs.tables import Job
 from app.settings import Settings
 
 # What a job's work leaves to be done in the transaction that ends it. Returns the job's result.
 Commit = Callable[[Session], Json]
+
+_EXPIRED = select(Job).where(Job.status == "running", Job.lease_until < NOW)
+# Only the head of the queue is repeated, or a long queue would fill the broker with copies.
+_HEAD = select(Job.id).where(Job.status == "queued").order_by(Job.id).limit(32)
+_IS_LOST = (Job.handed_out_at < bindparam("long_ago")) & Job.id.in_(_HEAD)
+_WAITING = select(Job).where(Job.status == "queued", or_(Job.handed_out_at.is_(None), _IS_LOST))
+_NEEDS_SWEEP = select(_EXPIRED.exists() | _WAITING.exists())
 
 
 @dataclass(frozen=True)
@@ -77,19 +84,14 @@ def claim(database: Database, job_id: int, seconds: float) -> Lease | None:
 
 def sweep(database: Database, settings: Settings) -> list[int]:
     """Take back jobs whose lease ran out. Returns the ids to hand out, which may have been lost before."""
-    expired = select(Job).where(Job.status == "running", Job.lease_until < now())
     long_ago = now() - timedelta(seconds=settings.lease_seconds / 2)
-    # Only the head of the queue is repeated, or a long queue would fill the broker with copies.
-    head = select(Job.id).where(Job.status == "queued").order_by(Job.id).limit(32)
-    lost = (Job.handed_out_at < long_ago) & Job.id.in_(head)
-    waiting = select(Job).where(Job.status == "queued", or_(Job.handed_out_at.is_(None), lost))
-    with database.read() as session:
-        if not session.scalar(select(expired.exists() | waiting.exists())):
-            return []
+    if not any(database.glance(_NEEDS_SWEEP, long_ago=long_ago)):
+        return []
     with database.write() as session:
-        for job in session.scalars(expired.with_for_update(skip_locked=True)).all():
+        for job in session.scalars(_EXPIRED.with_for_update(skip_locked=True)).all():
             _retry(session, job, "its worker stopped answering", settings.max_attempts)
-        due = session.scalars(waiting.order_by(Job.id).with_for_update(skip_locked=True)).all()
+        waiting = _WAITING.order_by(Job.id).with_for_update(skip_locked=True)
+        due = session.scalars(waiting, {"long_ago": long_ago}).all()
         for job in due:
             job.handed_out_at = now()
         return [job.id for job in due]

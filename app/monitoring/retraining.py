@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.access.service import Caller
 from app.bridges.tables import Bridge
-from app.core.database import Database, now
+from app.core.database import NOW, Database, now
 from app.core.errors import Conflict
 from app.core.problems import BAD_INPUT
 from app.core.times import parse_duration, to_iso
@@ -25,6 +25,10 @@ from app.registry.training import request_training
 _SCHEDULER = Caller("schedule", "engineer")
 # A change is under way before it is flagged.
 _LEAD = 2 * DAY
+# Only once the bridge's readings have been judged, or an alarm might not be known yet.
+_JUDGED = select(Model.name).join(Bridge).join(Watch).where(Watch.seen_revision == Bridge.revision)
+_IS_DUE = (Schedule.next_at <= NOW) & Schedule.model.in_(_JUDGED)
+_DUE_MODELS = select(Schedule.model).where(_IS_DUE)
 
 
 def period(every: str) -> timedelta:
@@ -32,18 +36,10 @@ def period(every: str) -> timedelta:
 
 
 def retrain_due(database: Database) -> None:
-    # Only once the bridge's readings have been judged, or an alarm might not be known yet.
-    is_judged = select(Model.name).join(Bridge).join(Watch).where(Watch.seen_revision == Bridge.revision)
-    due = select(Schedule).where(Schedule.next_at <= now(), Schedule.model.in_(is_judged))
-    with database.read() as session:
-        names = [schedule.model for schedule in session.scalars(due)]
-    for name in names:
+    for name in database.glance(_DUE_MODELS):
         with database.write() as session:
-            if (
-                schedule := session.scalar(
-                    due.where(Schedule.model == name).with_for_update(skip_locked=True)
-                )
-            ) is None:
+            due = select(Schedule).where(_IS_DUE, Schedule.model == name)
+            if (schedule := session.scalar(due.with_for_update(skip_locked=True))) is None:
                 continue
             schedule.next_at = now() + period(schedule.every)
         job: int | None

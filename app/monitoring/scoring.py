@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.analysis.detection.episodes import EPISODE_HOURS
 from app.bridges.tables import Bridge, Touch
-from app.core.database import Database, Json, insert, now
+from app.core.database import NOW, Database, Json, insert, now
 from app.core.times import EARLIEST, LATEST, parse_duration, to_datetime
 from app.durations import DAY, HOUR
 from app.monitoring import alarms
@@ -32,6 +32,16 @@ _RETRY = timedelta(seconds=30)
 _MARGIN = EPISODE_HOURS * HOUR
 _LONGEST_QUIET = 60 * DAY
 _FARTHEST_AHEAD = 366 * DAY
+_IS_FREE = or_(Watch.taken_until.is_(None), Watch.taken_until < NOW)
+_IS_DUE = or_(Bridge.revision > func.coalesce(Watch.seen_revision, 0), Watch.due_at <= NOW)
+# Whoever has waited longest goes first.
+_DUE = (
+    select(Bridge.id)
+    .outerjoin(Watch)
+    .where(Bridge.revision > 0, _IS_DUE, _IS_FREE)
+    .order_by(Watch.taken_until.nulls_first())
+    .limit(10)
+)
 
 log = logging.getLogger(__name__)
 
@@ -73,23 +83,15 @@ class Scorer:
 
     def score_due(self) -> int:
         """Returns how many bridges were due. Several scorers share the work."""
-        is_due = or_(Bridge.revision > func.coalesce(Watch.seen_revision, 0), Watch.due_at <= now())
-        due = (
-            select(Bridge.id)
-            .outerjoin(Watch)
-            .where(Bridge.revision > 0, is_due, or_(Watch.taken_until.is_(None), Watch.taken_until < now()))
-        )
-        with self.database.read() as session:
-            if not session.scalar(select(due.exists())):
-                return 0
+        if not self.database.glance(_DUE):
+            return 0
         until = now() + _TURN
         with self.database.write() as session:
-            # Whoever has waited longest goes first.
-            wanted = session.scalars(due.order_by(Watch.taken_until.nulls_first()).limit(10)).all()
+            wanted = session.scalars(_DUE).all()
             take = insert(session, Watch).on_conflict_do_update(
                 index_elements=["bridge"],
                 set_={"taken_until": until},
-                where=or_(Watch.taken_until.is_(None), Watch.taken_until < now()),
+                where=_IS_FREE,
             )
             bridges = [
                 bridge

@@ -14,6 +14,9 @@ from app.vibration.results import Analyser
 from app.vibration.tables import ModalAnalysis, ModalWindow, Stretch
 
 STRETCH_WINDOWS = 72
+_IS_BUSY = select(Job.id).where(Job.id == ModalAnalysis.job_id, Job.status.in_(jobs.UNFINISHED)).exists()
+_BEHIND = select(ModalAnalysis).join(Bridge).where(Bridge.revision > ModalAnalysis.seen_revision, ~_IS_BUSY)
+_BRIDGES_BEHIND = _BEHIND.with_only_columns(ModalAnalysis.bridge).distinct()
 
 
 def add_stretches(session: Session, analyser: Analyser, start: int, end: int) -> int:
@@ -38,14 +41,10 @@ def start_job(session: Session, analysis: ModalAnalysis) -> Job:
 
 def schedule_analyses(database: Database) -> None:
     """An analysis has one job at a time, so an older result can never overwrite a newer one."""
-    is_busy = select(Job.id).where(Job.id == ModalAnalysis.job_id, Job.status.in_(jobs.UNFINISHED)).exists()
-    behind = select(ModalAnalysis).join(Bridge).where(Bridge.revision > ModalAnalysis.seen_revision, ~is_busy)
-    with database.read() as session:
-        due = [(analysis.id, analysis.bridge) for analysis in session.scalars(behind)]
-    for analysis_id, bridge_id in due:
+    for bridge_id in database.glance(_BRIDGES_BEHIND):
         with database.write() as session:
             bridge = lock_bridge(session, bridge_id)
-            if analysis := session.scalar(behind.where(ModalAnalysis.id == analysis_id)):
+            for analysis in session.scalars(_BEHIND.where(Bridge.id == bridge_id)).all():
                 analyser = Analyser.of(analysis)
                 ranges = _touched_windows(session, analyser, analysis.seen_revision, bridge.revision)
                 if sum(add_stretches(session, analyser, start, end) for start, end in ranges):
