@@ -6,8 +6,9 @@ import subprocess
 import time
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import embedded_server, median_seconds, print_table
-from tests.support.calls import ok
+from app.simulation.cable_stayed import simulate_cable_stayed
+from benchmarks.harness import embedded_server, median_seconds, print_table, timed
+from tests.support.calls import new_bridge, ok, train
 from tests.support.servers import SPANWATCH, Postgres
 
 
@@ -17,6 +18,14 @@ def first_answer(**environment):
     with embedded_server(**environment) as server:
         ok(server.client.get("/bridges"))
         return time.perf_counter() - started
+
+
+def first_trainings():
+    """The first job starts a process and imports its libraries. The second finds them ready."""
+    with embedded_server() as server:
+        bridge = new_bridge(server.client, simulate_cable_stayed(630, rows=52_560).readings)
+        request = {"kind": "deflection", "bridge": bridge, "targets": ["D"], "temperatures": ["T*"]}
+        return [timed(lambda: train(server.client, "m", **request))[0] for _ in range(2)]
 
 
 def demo():
@@ -43,6 +52,9 @@ def main():
             (f"`spanwatch serve` answers, on {name}", statistics.median(start() for _ in range(5)))
             for name, start in starts.items()
         ]
+    rows += zip(
+        ("A server's first `auto` training, on a year", "and its second"), first_trainings(), strict=True
+    )
     helping = median_seconds(lambda: subprocess.check_output([SPANWATCH, "--help"]))
     first, whole = demo()
     rows += [

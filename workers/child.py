@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from sqlalchemy.exc import DBAPIError
 
 from app.analysis.errors import UnusableData
+from app.analysis.progress import Progress
 from app.core.database import Database
 from app.core.errors import Refusal
 from app.core.logs import configure_logs, job_id
@@ -21,7 +22,7 @@ from app.jobs.tables import Job
 from app.settings import Settings
 from workers.children import follow_parent
 
-Handler = Callable[[Database, Job, Callable[[float, str], None]], Commit]
+Handler = Callable[[Database, Job, Progress], Commit]
 
 # By name, so that a job loads only what it needs.
 HANDLERS = {

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.analysis.cost.budget import play
 from app.analysis.cost.classes import condition_class
 from app.analysis.cost.factors import Factors
-from app.analysis.monitor.method import Progress
+from app.analysis.progress import Progress
 from app.arrays import FloatArray
 from app.budgets.portfolio import Portfolio, load_portfolio
 from app.budgets.schemas import ForecastIn, ForecastOut, Policy, RankedWork, ScenarioOut

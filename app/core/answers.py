@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from app.core.errors import Invalid
-from app.formats.export import Column, TableFormat, export_table
+from app.formats.export import PART_CELLS, Column, TableFormat, export_table
 
 MEDIA_TYPES: dict[TableFormat, str] = {
     "json": "application/json",
@@ -31,13 +32,18 @@ class TableWriter:
             )
 
     def respond(self, columns: Mapping[str, Column], **about: Any) -> Response:
-        self.check_size(max(map(len, columns.values()), default=0), len(columns))
+        rows = max(map(len, columns.values()), default=0)
+        self.check_size(rows, len(columns))
         headers = {"Vary": "Accept"}
         if self.format != "json":
             headers["Content-Disposition"] = f'attachment; filename="spanwatch.{self.format}"'
         if "version" in about:
             headers["Spanwatch-Version"] = str(about["version"])
-        return Response(export_table(columns, self.format, about), 200, headers, MEDIA_TYPES[self.format])
+        parts, media_type = export_table(columns, self.format, about), MEDIA_TYPES[self.format]
+        if rows * len(columns) > PART_CELLS and self.format in ("csv", "parquet"):
+            # The caller reads one part while the next is written, and the file is never held whole.
+            return StreamingResponse(parts, 200, headers, media_type)
+        return Response(b"".join(parts), 200, headers, media_type)
 
 
 async def _table_writer(

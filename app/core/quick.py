@@ -40,4 +40,4 @@ async def run_quickly(request: Request, work: Callable[[Session], Result]) -> Re
 
 def leave_loop(session: Session) -> None:
     """Call before anything that may take more than a few milliseconds."""
-    session.get_bind()
+    session.get_bind()  # On the loop the session has no database, so this raises.

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 import pyarrow as pa
 from sqlalchemy import Select, select
@@ -121,8 +123,8 @@ def describe(record: CostRecord) -> Record:
     )
 
 
-def as_table(records: list[CostRecord]) -> dict[str, Column]:
-    """In the columns that an import takes."""
+def as_table(records: Sequence[Any]) -> dict[str, Column]:
+    """Rows of the table, in the columns that an import takes."""
     columns = {name: [getattr(record, name) for record in records] for name in Record.model_fields}
     columns["cost"] = [Decimal(cost) for cost in columns["cost"]]
     for name in dict.fromkeys(name for record in records for name in record.further):

@@ -64,7 +64,7 @@ def list_cost_records(
     with db.read() as session:
         if answer.format != "json":
             return answer.respond(
-                records.as_table(list(session.scalars(query.order_by(CostRecord.record_id))))
+                records.as_table(session.connection().execute(query.order_by(CostRecord.record_id)).all())
             )
         rows, cursor = paging.rows(session, query, CostRecord.record_id)
         return Page[Record](items=[records.describe(row) for row in rows], next=cursor)

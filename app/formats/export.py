@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +18,7 @@ from app.durations import SECOND
 from app.formats.workbook_export import export_workbook
 
 TableFormat = Literal["json", "csv", "parquet", "xlsx"]
+PART_CELLS = 2**19
 _JSON_OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 _FORMULA = r"^([=+\-@\t\r])"
 
@@ -47,29 +48,47 @@ def columns_of(table: pa.Table) -> dict[str, Column]:
 
 def export_table(
     columns: Mapping[str, Column], format: TableFormat, about: dict[str, Any]
-) -> bytes | memoryview:
-    """`about` goes beside the columns in JSON, and into a Parquet file's metadata."""
+) -> Iterator[bytes]:
+    """The file in parts. `about` goes beside the columns in JSON, and into a Parquet file's metadata."""
     if format == "json":
         cells = {name: _json_cells(column) for name, column in columns.items()}
-        return orjson.dumps({"columns": cells} | about, option=_JSON_OPTIONS)
+        return iter([orjson.dumps({"columns": cells} | about, option=_JSON_OPTIONS)])
     table = pa.table({name: _as_arrow(column) for name, column in columns.items()})
     if format == "xlsx":
-        return export_workbook({"table": table})
-    sink = pa.BufferOutputStream()
-    if format == "parquet":
-        described = table.replace_schema_metadata({"spanwatch": orjson.dumps(about, option=orjson.OPT_UTC_Z)})
-        texts = [field.name for field in table.schema if not pa.types.is_primitive(field.type)]
-        # Compressing doubles costs more time than it saves on a local network.
-        parquet.write_table(described, sink, compression="none", use_dictionary=texts, write_statistics=False)
-    else:
-        header = io.StringIO()
-        csv.writer(header, lineterminator="\n").writerow(
-            as_plain_text(pa.array(table.column_names)).to_pylist()
-        )
-        sink.write(header.getvalue().encode())
-        as_cells = pa.table([_csv_cells(column) for column in table.columns], table.column_names)
-        arrow_csv.write_csv(as_cells, sink, arrow_csv.WriteOptions(include_header=False, batch_size=16_384))
-    return memoryview(sink.getvalue()).cast("B")
+        return iter([export_workbook({"table": table})])
+    return _parquet_parts(table, about) if format == "parquet" else _csv_parts(table)
+
+
+def _slices(table: pa.Table) -> Iterator[pa.Table]:
+    rows = PART_CELLS // max(table.num_columns, 1) + 1
+    return (table.slice(first, rows) for first in range(0, table.num_rows, rows))
+
+
+def _parquet_parts(table: pa.Table, about: dict[str, Any]) -> Iterator[bytes]:
+    schema = table.schema.with_metadata({"spanwatch": orjson.dumps(about, option=orjson.OPT_UTC_Z)})
+    texts = [field.name for field in schema if not pa.types.is_primitive(field.type)]
+    sink = io.BytesIO()
+    # Compressing doubles costs more time than it saves on a local network.
+    with parquet.ParquetWriter(
+        sink, schema, compression="none", use_dictionary=texts, write_statistics=False
+    ) as writer:
+        for rows in _slices(table):
+            writer.write_table(rows)
+            yield sink.getvalue()
+            # Arrow keeps its own count of the bytes that it has written.
+            sink.seek(0)
+            sink.truncate()
+    yield sink.getvalue()
+
+
+def _csv_parts(table: pa.Table) -> Iterator[bytes]:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(as_plain_text(pa.array(table.column_names)).to_pylist())
+    yield header.getvalue().encode()
+    for rows in _slices(pa.table([_csv_cells(column) for column in table.columns], table.column_names)):
+        sink = io.BytesIO()
+        arrow_csv.write_csv(rows, sink, arrow_csv.WriteOptions(include_header=False, batch_size=16_384))
+        yield sink.getvalue()
 
 
 def as_plain_text(column: pa.Array) -> pa.Array:
@@ -108,6 +127,8 @@ def _json_cells(column: Column) -> Any:
     ):
         return np.ascontiguousarray(column)
     column = _as_arrow(column)
+    if pa.types.is_floating(column.type):
+        return column.to_numpy(zero_copy_only=False)
     return (_iso_times(column) if pa.types.is_timestamp(column.type) else column).to_pylist()
 
 

@@ -54,12 +54,14 @@ class TdmsReadings:
             return
         self.units[name] = channel.properties.get("unit_string") or None
         self.rows = max(self.rows, len(channel))
-        for offset in range(0, len(channel), _BLOCK):
-            values = channel.read_data(offset, _BLOCK).astype(np.float64)
-            if stamps is not None and len(stamps) == len(channel):
-                times = stamps.read_data(offset, _BLOCK).astype("datetime64[ns]").view(np.int64)
+        own_times = _blocks(stamps) if stamps is not None and len(stamps) == len(channel) else None
+        for number, block in enumerate(_blocks(channel)):
+            values = block.astype(np.float64)
+            if own_times:
+                times = next(own_times).astype("datetime64[ns]").view(np.int64)
             else:
-                times = self._waveform_times(name, channel.properties, offset + np.arange(len(values)))
+                positions = number * _BLOCK + np.arange(len(values))
+                times = self._waveform_times(name, channel.properties, positions)
             yield Series(times, {name: np.where(np.isfinite(values), values, np.nan)})
 
     def _waveform_times(self, name: str, properties: dict[str, Any], positions: IntArray) -> IntArray:
@@ -74,3 +76,17 @@ class TdmsReadings:
         return start + np.rint((properties.get("wf_start_offset", 0) + positions * step) * 1e9).astype(
             np.int64
         )
+
+
+def _blocks(channel: Any) -> Iterator[np.ndarray]:
+    """A channel's values in blocks of one size. Asking for slices would read a long chunk again for each."""
+    waiting, size = [], 0
+    for chunk in channel.data_chunks():
+        waiting.append(chunk[:])
+        size += len(chunk)
+        if size >= _BLOCK:
+            *whole, rest = np.split(np.concatenate(waiting), range(_BLOCK, size + 1, _BLOCK))
+            yield from whole
+            waiting, size = [rest], len(rest)
+    if size:
+        yield np.concatenate(waiting)

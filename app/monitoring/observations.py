@@ -86,9 +86,7 @@ class ModelView:
             if found := episodes.find_drifter(monitor, self.grid, self.inputs, assessed, alarming):
                 drifting[found[0]], assessed = evidence, found[1]
                 evidence = episodes.structural(targets, assessed, step)
-            scores = np.fmax.reduce(
-                [np.abs(assessed[t.name].residual) / assessed[t.name].half_width for t in targets]
-            )
+            scores = np.fmax.reduce([np.abs(assessed[t.name].score) for t in targets])
             is_critical = (scores > _CRITICAL_SCORE) & (np.roll(scores, 1) > _CRITICAL_SCORE)
             subject = f"structural {self.name} {targets[0].name if len(groups) > 1 else ''}"
             yield self._observation(
@@ -137,7 +135,7 @@ class ModelView:
             "other_responses": [
                 OtherResponse(
                     channel=name,
-                    score=_number(rows.residual[row] / rows.half_width[row]),
+                    score=_number(rows.score[row]),
                     flagged=bool(rows.flags.either[row]) if rows.is_judged[row] else None,
                 )
                 for name, rows in assessed.items()
@@ -153,13 +151,7 @@ class ModelView:
         def explain(row: int) -> tuple[str, Why]:
             def strength(target: TargetModel) -> float:
                 rows = assessed[target.name]
-                return float(
-                    np.nan_to_num(
-                        np.fmax(
-                            abs(rows.residual[row] / rows.half_width[row]), abs(rows.flags.shift_share[row])
-                        )
-                    )
-                )
+                return float(np.nan_to_num(np.fmax(abs(rows.score[row]), abs(rows.flags.shift_share[row]))))
 
             channel = max(targets, key=strength).name
             rows = assessed[channel]

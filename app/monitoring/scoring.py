@@ -64,7 +64,7 @@ def _latest(session: Session, bridge: str, names: list[str] | None, ahead: int) 
 
 
 @dataclass
-class _Look:
+class _Findings:
     """What one snapshot of a bridge showed."""
 
     revision: int
@@ -102,10 +102,10 @@ class Scorer:
             mine = (Watch.bridge == bridge) & (Watch.taken_until == until)
             try:
                 with self.database.read() as session:
-                    look = self._look(session, bridge)
+                    found = self._examine(session, bridge)
                 with self.database.write() as session:
                     if watch := session.scalar(select(Watch).where(mine).with_for_update()):
-                        _store(session, watch, look)
+                        _store(session, watch, found)
             except Exception:
                 # The watch stays behind, so the bridge's status says unknown, and other bridges go on.
                 log.exception("Bridge %r could not be scored", bridge)
@@ -113,7 +113,7 @@ class Scorer:
                     session.execute(update(Watch).where(mine).values(taken_until=now() + _RETRY))
         return len(bridges)
 
-    def _look(self, session: Session, bridge_id: str) -> _Look:
+    def _examine(self, session: Session, bridge_id: str) -> _Findings:
         bridge = session.get_one(Bridge, bridge_id)
         watch = session.get_one(Watch, bridge_id)
         later = (Touch.bridge == bridge_id) & (Touch.revision > watch.seen_revision)
@@ -137,23 +137,23 @@ class Scorer:
         ongoing = (Alarm.bridge == bridge_id) & Alarm.ended_at.is_(None) & (Alarm.kind != alarms.STALE)
         if last_seen := session.scalar(select(func.min(Alarm.last_seen_at)).where(ongoing)):
             since = max(min(since, last_seen), since - _LONGEST_QUIET, EARLIEST)
-        look = _Look(
+        found = _Findings(
             bridge.revision,
             latest,
             stale_after(bridge.stale_after) if is_watched and bridge.in_service else None,
             since,
         )
         for model in models:
-            self._apply(session, model, look, watch.judged.get(model.name, {}))
+            self._apply(session, model, found, watch.judged.get(model.name, {}))
         for channel in limited:
             start = since // SUMMARY_STEP * SUMMARY_STEP
             for observation in observe_limits(
-                session, channel, start, f"sensor {channel.name}" in look.observations
+                session, channel, start, f"sensor {channel.name}" in found.observations
             ):
-                look.observations[observation.subject] = observation
-        return look
+                found.observations[observation.subject] = observation
+        return found
 
-    def _apply(self, session: Session, model: Model, look: _Look, before: Json) -> None:
+    def _apply(self, session: Session, model: Model, found: _Findings, before: Json) -> None:
         number, monitor = self.versions.monitor(session, model, None)
         step = monitor.step
         latest = _latest(session, model.bridge or "", monitor.channels, _FARTHEST_AHEAD) or 0
@@ -162,29 +162,29 @@ class Scorer:
         if end + step <= time.time_ns():
             end += step
         else:
-            look.unfinished = min(look.unfinished, (end, end + step))
-        start = max(look.since // step * step, monitor.trained_until, end - MOST_ROWS * step)
+            found.unfinished = min(found.unfinished, (end, end + step))
+        start = max(found.since // step * step, monitor.trained_until, end - MOST_ROWS * step)
         end = max(end, start)
         grid = read_grid(session, model.bridge or "", monitor, start - _MARGIN // step * step, end)
         view = ModelView(model.name, number, monitor, grid, (start - grid.start) // step)
         for observation in view.observations():
-            look.observations.setdefault(observation.subject, observation)
+            found.observations.setdefault(observation.subject, observation)
         earlier = before.get("until", {}) if before.get("version") == number else {}
         # A version has judged its own training period, so it starts from that one's end.
         kept = {
             target.name: min(earlier.get(target.name, monitor.trained_until), start)
             for target in monitor.targets
         }
-        look.judged[model.name] = {"version": number, "step": step, "until": kept | view.judged_until()}
+        found.judged[model.name] = {"version": number, "step": step, "until": kept | view.judged_until()}
 
 
-def _store(session: Session, watch: Watch, look: _Look) -> None:
-    alarms.reconcile(session, watch.bridge, look.observations.values(), look.since - DAY)
-    stale_at = look.latest + look.stale_after if look.latest is not None and look.stale_after else LATEST
+def _store(session: Session, watch: Watch, found: _Findings) -> None:
+    alarms.reconcile(session, watch.bridge, found.observations.values(), found.since - DAY)
+    stale_at = found.latest + found.stale_after if found.latest is not None and found.stale_after else LATEST
     is_stale = stale_at < time.time_ns()
-    alarms.reconcile_outage(session, watch.bridge, look.latest, look.stale_after or 0, is_stale)
-    due = min(LATEST if is_stale else stale_at, look.unfinished[1])
-    watch.seen_revision, watch.judged, watch.latest_reading = look.revision, look.judged, look.latest
-    watch.scored_until = look.unfinished[0]
+    alarms.reconcile_outage(session, watch.bridge, found.latest, found.stale_after or 0, is_stale)
+    due = min(LATEST if is_stale else stale_at, found.unfinished[1])
+    watch.seen_revision, watch.judged, watch.latest_reading = found.revision, found.judged, found.latest
+    watch.scored_until = found.unfinished[0]
     watch.due_at = None if due == LATEST else to_datetime(due)
     watch.taken_until = now()

@@ -15,7 +15,7 @@ from app.analysis.cost.methods import METHODS
 from app.analysis.cost.model import CostModel, Precedents
 from app.analysis.cost.report import LeftOut
 from app.analysis.cost.training import CostPlan, explore, find_unfinished, split, train_cost
-from app.analysis.monitor.method import Progress
+from app.analysis.progress import Progress
 from app.arrays import FloatArray
 from app.core.database import Database
 from app.core.errors import Forbidden, Invalid

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from app.access.service import Caller
-from app.analysis.monitor.method import Progress
+from app.analysis.progress import Progress
 from app.core.database import Database
 
 

@@ -31,13 +31,13 @@ class LoadedVersions:
         if model.kind == "cost":
             raise Invalid(f"'{model.name}' is a cost model; this call takes a deflection or frequency model.")
         number = version_number(model, asked)
-        return number, self._get(session, version_id(session, model.name, number), Monitor)
+        return number, self._get(session, version_id(session, model, number), Monitor)
 
     def cost_model(self, session: Session, model: Model, asked: int | None) -> tuple[int, CostModel]:
         if model.kind != "cost":
             raise Invalid(f"'{model.name}' is a {model.kind} model; this call takes a cost model.")
         number = version_number(model, asked)
-        return number, self._get(session, version_id(session, model.name, number), CostModel)
+        return number, self._get(session, version_id(session, model, number), CostModel)
 
     def _get(self, session: Session, version_id: int, kind: type[Loaded]) -> Loaded:
         with self._lock:

@@ -7,10 +7,10 @@ import numpy as np
 from app.access.service import Caller
 from app.analysis.grid import Grid
 from app.analysis.metrics import rms
-from app.analysis.monitor.method import Progress
 from app.analysis.monitor.model import Monitor
 from app.analysis.monitor.report import TargetReport
 from app.analysis.monitor.training import HeldOut, train
+from app.analysis.progress import Progress
 from app.core.database import Database
 from app.core.times import format_duration, to_datetime
 from app.readings import channels

@@ -52,7 +52,7 @@ def _flag_columns(
     columns: dict[str, Column] = {
         "measured": cells(lambda each: each.measured),
         "residual": residual,
-        "score": cells(lambda each: (each.residual / each.half_width).round(9)),
+        "score": cells(lambda each: each.score.round(9)),
         "flagged": pa.array(flagged, mask=np.isnan(residual)),
         "reason": Labels(reasons.astype(np.int8), ["limit", "shift"]),
     }

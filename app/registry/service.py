@@ -43,8 +43,12 @@ def get_version(session: Session, model: Model, number: int | None) -> Version:
 
 
 @memoised
-def version_id(session: Session, model: str, number: int) -> int:
-    return session.scalars(select(Version.id).where(Version.model == model, Version.number == number)).one()
+def version_id(session: Session, model: Model, number: int) -> int:
+    # `model` may come from the memo, and its name may since have gone to another.
+    own = select(Version.id).join(Model).where(Model.name == model.name, Model.created_at == model.created_at)
+    if found := session.scalar(own.where(Version.number == number)):
+        return found
+    raise NotFound(f"Model '{model.name}' has just been deleted.")
 
 
 def version_files(session: Session, version_id: int, stem: str) -> dict[str, bytes]:

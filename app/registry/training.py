@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.access.service import Caller
-from app.analysis.monitor.method import Progress
+from app.analysis.progress import Progress
 from app.core import changes
 from app.core.database import Database, Json, insert
 from app.core.errors import Conflict, TooLarge

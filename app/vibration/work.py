@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -10,6 +9,7 @@ from sqlalchemy import delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.analysis.modal.tracking import find_references
+from app.analysis.progress import Progress
 from app.bridges.service import lock_bridge
 from app.core.database import Database
 from app.core.errors import Conflict
@@ -32,7 +32,7 @@ _STRETCHES_PER_HELPER = 4
 _MOST_HELPERS = 15
 
 
-def analyse(database: Database, job: Job, progress: Callable[[float, str], None]) -> Commit:
+def analyse(database: Database, job: Job, progress: Progress) -> Commit:
     analysis_id = job.payload["analysis"]
     leader = job.payload.get("helps", job.id)
     is_leader = leader == job.id

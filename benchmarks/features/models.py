@@ -41,7 +41,8 @@ def deflection(server, size, seed):
             lambda post=posting: post().raise_for_status(),
         )
     some = (10, 100, 1_000)
-    period = {"start": readings.index[0].isoformat(), "end": readings.index[some[size]].isoformat()}
+    # Past the first rows, which have no window to predict from.
+    period = {"start": readings.index[100].isoformat(), "end": readings.index[100 + some[size]].isoformat()}
     yield "`control-values`, `nlstm`", some, getting(client, "/models/nlstm/control-values", **period)
 
     rows = count(1)

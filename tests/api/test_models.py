@@ -1,11 +1,14 @@
 import io
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 from sqlalchemy import select
 
-from app.registry.tables import VersionFile
+from app.core.errors import NotFound
+from app.registry.service import version_id
+from app.registry.tables import Model, VersionFile
 from app.simulation.cable_stayed import simulate_cable_stayed
 from tests.support.calls import as_table, finished, frame, new_bridge, ok, refusal, train
 
@@ -102,6 +105,14 @@ def test_a_repeated_question_sees_each_change_to_the_readings(client, request_bo
     ok(client.patch(f"{path}/channels", json={"name": "D", "valid_range": None}))
     ok(client.delete(f"{path}/datasets/{dataset['id']}"))
     assert measured() == stored
+
+
+def test_a_remembered_model_is_not_taken_for_a_later_one_of_its_name(version, database):
+    with database.read() as session:
+        model = session.get_one(Model, "m")
+        assert version_id(session, model, 1)
+        with pytest.raises(NotFound, match="deleted"):
+            version_id(session, Model(name="m", created_at=model.created_at - timedelta(days=1)), 1)
 
 
 def test_later_versions_go_live_only_when_told_and_roll_back(client, request_body, version):

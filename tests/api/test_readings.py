@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,3 +135,15 @@ def test_channels_show_their_health_and_keep_their_description(client):
         ("flat", None, 72, "stuck"),
         ("gone", None, 10, "silent"),
     ]
+
+
+def test_a_table_that_is_sent_in_parts_comes_whole(client):
+    times = pd.date_range("2024-01-01", periods=300_000, freq="s", tz="UTC", name="time", unit="ns")
+    # Only the last time has a fraction, and the first part must not be written without one.
+    times = times[:-1].append(times[-1:] + pd.Timedelta("250ms"))
+    sent = pd.DataFrame(np.random.default_rng(0).normal(size=(len(times), 3)).round(3), times, list("ABC"))
+    path = f"/bridges/{new_bridge(client, sent)}/readings"
+    pd.testing.assert_frame_equal(frame(client, path), sent.reset_index(), check_exact=True)
+    as_csv = pd.read_csv(io.BytesIO(client.get(path, params={"format": "csv"}).content))
+    assert list(as_csv["time"].iloc[[0, -1]]) == ["2024-01-01T00:00:00.000Z", "2024-01-04T11:19:59.250Z"]
+    np.testing.assert_array_equal(as_csv[list("ABC")], sent)

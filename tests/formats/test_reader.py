@@ -291,6 +291,19 @@ def test_a_tdms_waveform_gets_its_times_and_a_cut_off_one_is_refused():
         read(saved.getvalue()[:-4])
 
 
+@pytest.mark.parametrize("segment", [997, 65_536, 150_000])
+def test_long_tdms_channels_keep_their_times_whatever_their_segments(segment):
+    values, saved = np.arange(150_000) / 4, io.BytesIO()
+    times = np.datetime64("2024-03-13T10:00", "us") + np.arange(len(values)) * np.timedelta64(1, "s")
+    waveform = {"wf_start_time": times[0], "wf_increment": 1.0}
+    with TdmsWriter(saved) as writer:
+        for rows in (slice(first, first + segment) for first in range(0, len(values), segment)):
+            stamped = [ChannelObject("a", "time", times[rows]), ChannelObject("a", "S", values[rows])]
+            writer.write_segment([*stamped, ChannelObject("b", "W", values[rows], waveform)])
+    columns = {name: column.to_numpy() for name, column in read(saved.getvalue()).items()}
+    np.testing.assert_equal(columns, {"time": times, "S": values, "W": values})
+
+
 @pytest.mark.parametrize(
     ("name", "options", "rows", "channel", "count", "first"),
     [

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.analysis.artifacts import Variant
 from app.analysis.cost.factors import Encoder, Factors, take
 from app.analysis.cost.report import CostDetails
-from app.analysis.monitor.method import Progress
+from app.analysis.progress import Progress
 from app.arrays import FloatArray, IntArray
 
 

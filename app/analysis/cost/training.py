@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from app.analysis.comparing import methods_to_try
 from app.analysis.cost.factors import is_category
 from app.analysis.cost.method import CostFit, CostMethod, CostOptions, CostProblem, Records
 from app.analysis.cost.model import Spread
 from app.analysis.cost.report import CostComparison, CostErrors, CostMetrics, Exploration, LeftOut, Tested
 from app.analysis.errors import UnusableData
-from app.analysis.monitor.method import Progress, part_of
+from app.analysis.progress import Progress, part_of
 from app.arrays import BoolArray, FloatArray
 
 LEAST_RECORDS = 20
@@ -28,17 +29,7 @@ class CostPlan:
     refit: bool = True
 
     def entries(self, methods: Mapping[str, CostMethod]) -> list[str]:
-        compare = self.options.compare
-        names = list(
-            dict.fromkeys(
-                [self.method, *(compare if isinstance(compare, list) else methods if compare else ())]
-            )
-        )
-        if unknown := [name for name in names if name not in methods]:
-            raise UnusableData(
-                f"There is no method '{unknown[0]}' for costs. Use one of: {', '.join(methods)}."
-            )
-        return names
+        return methods_to_try(self.method, self.options.compare, methods)
 
 
 @dataclass(frozen=True)

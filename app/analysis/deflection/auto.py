@@ -8,8 +8,9 @@ import numpy as np
 from app.analysis.deflection.networks import extend_network, fit_network
 from app.analysis.errors import UnusableData
 from app.analysis.metrics import rms
-from app.analysis.monitor.method import AnyPredictor, Fit, Predictor, Problem, part_of
+from app.analysis.monitor.method import AnyPredictor, Fit, Predictor, Problem
 from app.analysis.monitor.report import Candidate, Details
+from app.analysis.progress import part_of
 from app.analysis.regression.auto import CLEAR_GAIN, fit_regression
 from app.arrays import FloatArray, IntArray
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from app.analysis.deflection.features import paper_features
 from app.analysis.errors import UnusableData
-from app.analysis.monitor.method import Fit, Problem, part_of
+from app.analysis.monitor.method import Fit, Problem
 from app.analysis.monitor.options import Search
 from app.analysis.monitor.report import Architecture, Candidate, Details, LearningCurve
 from app.analysis.networks.predictor import NetworkPredictor, bridged
+from app.analysis.progress import part_of
 from app.arrays import IntArray
 
 if TYPE_CHECKING:

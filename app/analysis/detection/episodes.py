@@ -8,7 +8,8 @@ from app.analysis.detection.inputs import Fault, Inputs, stuck_runs
 from app.analysis.grid import Grid, rows_in
 from app.analysis.monitor.model import Assessment, Monitor, TargetModel
 from app.analysis.trailing import trailing_sum, unchanged_for
-from app.arrays import BoolArray, FloatArray, IntArray
+from app.arrays import BoolArray, IntArray
+from app.durations import HOUR
 
 # Flags are set to be wrong on a few healthy rows a week, and an alarm hardly once a year. So it takes a
 # shift well past its limit, some rows in a row far past theirs, or days of flags.
@@ -76,10 +77,6 @@ def _in_a_row(happened: BoolArray, judged: BoolArray, count: int) -> BoolArray:
     return result
 
 
-def _score(rows: Assessment) -> FloatArray:
-    return np.abs(rows.residual) / rows.half_width
-
-
 def structural(targets: list[TargetModel], assessed: dict[str, Assessment], step: int) -> Evidence:
     """For targets that count as one.
 
@@ -97,11 +94,11 @@ def structural(targets: list[TargetModel], assessed: dict[str, Assessment], step
         is_shifted = rows.flags.shifted & (np.abs(rows.flags.shift_share) > _CLEAR_SHIFT)
         judged.append(known)
         active.append(
-            known & (rows.flags.shifted | _in_a_row(flagged, known, 2) | (_score(rows) > _CLEAR_SCORE))
+            known & (rows.flags.shifted | _in_a_row(flagged, known, 2) | (np.abs(rows.score) > _CLEAR_SCORE))
         )
-        is_far = _in_a_row((_score(rows) > _CLEAR_SCORE) & is_moving, known, _CLEAR_ROWS)
+        is_far = _in_a_row((np.abs(rows.score) > _CLEAR_SCORE) & is_moving, known, _CLEAR_ROWS)
         confirmed.append(flagged & is_moving & (is_shifted | is_far | is_persistent))
-    quiet = min(round(targets[0].limits.usual_count), rows_in(24, step) if step < 6 * 3600e9 else 6)
+    quiet = min(round(targets[0].limits.usual_count), rows_in(24, step) if step < 6 * HOUR else 6)
     return Evidence.where(np.any(judged, axis=0), np.any(active, axis=0), np.any(confirmed, axis=0), quiet)
 
 
@@ -126,7 +123,7 @@ def failing_input(inputs: Inputs, channel: int, step: int) -> Evidence:
 
 def failing_response(target: TargetModel, rows: Assessment, step: int) -> tuple[Evidence, np.ndarray]:
     """Also names each row's fault."""
-    has_inputs, score = ~np.isnan(rows.control), _score(rows)
+    has_inputs, score = ~np.isnan(rows.control), np.abs(rows.score)
     is_absurd = has_inputs & ~np.isnan(rows.measured) & ~rows.is_judged
     is_spike = (score > _SPIKE_SCORE) & (np.append(0, score[:-1]) < 1) & (np.append(score[1:], np.inf) < 1)
     is_stuck = unchanged_for(rows.measured) >= target.stuck_rows

@@ -56,12 +56,12 @@ class Polynomial(Fitted):
     def __call__(self, sources: FloatArray, rows: IntArray) -> FloatArray:
         # A cubic explodes outside its range, so only the linear terms go on there.
         is_linear = self.terms[:, 2] < 0
-        linear = evaluate(sources, self.terms[is_linear], rows) @ self.weights[is_linear]
-        curved = (
-            evaluate(sources.clip(self.low, self.high), self.terms[~is_linear], rows)
-            @ self.weights[~is_linear]
-        )
-        return self.intercept + linear + curved
+        clipped, predicted = sources.clip(self.low, self.high), np.full(len(rows), self.intercept)
+        for first in range(0, len(rows), _CHUNK_ROWS):
+            some = slice(first, first + _CHUNK_ROWS)
+            for values, own in ((sources, is_linear), (clipped, ~is_linear)):
+                predicted[some] += evaluate(values, self.terms[own], rows[some]) @ self.weights[own]
+        return predicted
 
 
 def _scales(values: FloatArray, span: int) -> tuple[FloatArray, FloatArray]:

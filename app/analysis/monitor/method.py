@@ -9,13 +9,8 @@ import numpy as np
 from app.analysis.artifacts import AnyOf, Variant
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.report import Details
+from app.analysis.progress import Progress
 from app.arrays import FloatArray, IntArray
-
-Progress = Callable[[float, str], None]
-
-
-def part_of(progress: Progress, start: float, share: float, prefix: str = "") -> Progress:
-    return lambda done, stage: progress(start + share * done, prefix + stage)
 
 
 @dataclass(frozen=True)

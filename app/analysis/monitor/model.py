@@ -59,6 +59,10 @@ class Assessment(Expectation):
     def is_judged(self) -> BoolArray:
         return ~np.isnan(self.residual)
 
+    @cached_property
+    def score(self) -> FloatArray:
+        return self.residual / self.half_width
+
 
 class TargetModel(Fitted):
     name: str

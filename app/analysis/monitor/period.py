@@ -11,10 +11,11 @@ from app.analysis.detection.inputs import Fault, InputGuard, longest_natural_run
 from app.analysis.detection.limits import Limits
 from app.analysis.errors import UnusableData
 from app.analysis.grid import Grid, rows_in
-from app.analysis.monitor.method import Fit, Problem, Progress
+from app.analysis.monitor.method import Fit, Problem
 from app.analysis.monitor.model import TargetModel, annual_residual, range_excess, row_doubt
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.report import Finding
+from app.analysis.progress import Progress
 from app.analysis.regression.features import Features
 from app.analysis.trailing import hold, trailing_sum
 from app.arrays import BoolArray, FloatArray

@@ -10,16 +10,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from app.analysis.artifacts import Fitted
+from app.analysis.comparing import methods_to_try
 from app.analysis.detection.sensitivity import measure_sensitivity
 from app.analysis.detection.together import Together
 from app.analysis.errors import UnusableData
 from app.analysis.grid import Grid
 from app.analysis.metrics import errors
-from app.analysis.monitor.method import Method, Progress, part_of
+from app.analysis.monitor.method import Method
 from app.analysis.monitor.model import Assessment, Monitor
 from app.analysis.monitor.options import Options
 from app.analysis.monitor.period import Learned, Period, Roles, check_enough
 from app.analysis.monitor.report import Compared, Detection, Finding, Metrics, TargetReport
+from app.analysis.progress import Progress, part_of
 from app.arrays import FloatArray, IntArray
 
 USES_COMPONENTS = ("mlr", "bpnn", "lstm", "nlstm")
@@ -64,10 +66,6 @@ class _Trial:
 
 def check_plan(plan: Plan, methods: Mapping[str, Method]) -> None:
     entries = _entries(plan, methods)
-    if unknown := [name for name, _ in entries if name not in methods]:
-        raise UnusableData(
-            f"There is no method '{unknown[0]}' for this kind. Use one of: {', '.join(methods)}."
-        )
     if plan.options.ablation and not any(at_random for _, at_random in entries):
         raise UnusableData(
             "`ablation` needs one of the paper's methods. Name one in `method`, or add `compare`."
@@ -152,10 +150,7 @@ def _monitor(period: Period, learned: list[Learned], options: Options) -> Monito
 
 def _entries(plan: Plan, methods: Mapping[str, Method]) -> list[tuple[str, bool]]:
     """The methods to try, and whether on random components. The first is the one to store."""
-    compare = plan.options.compare
-    names = dict.fromkeys(
-        [plan.method, *(compare if isinstance(compare, list) else methods if compare else ())]
-    )
+    names = methods_to_try(plan.method, plan.options.compare, methods)
     ablated = [name for name in names if name in USES_COMPONENTS] if plan.options.ablation else []
     return [(name, False) for name in names] + [(name, True) for name in ablated]
 
