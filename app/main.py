@@ -38,6 +38,7 @@ from app.vibration import routes as vibration
 
 _DESCRIPTION = """Create a bridge, upload a logger's file, train a model, and ask it for control values
 and flags. Press **Authorize** and enter an API key first."""
+_FIRST_TAGS = ("bridges", "readings", "vibration", "costs", "models", "predictions")
 
 
 def create_app(settings: Settings, database: Database, lifespan: Any = None) -> FastAPI:
@@ -46,6 +47,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         version=version("spanwatch"),
         description=_DESCRIPTION,
         redoc_url=None,
+        openapi_tags=[{"name": name} for name in _FIRST_TAGS],
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         # The explorer would otherwise send the document's address to an outside validator.
@@ -62,7 +64,8 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
         "4XX": refusal | {"description": "Refused; `detail` says why"},
         "5XX": refusal | {"description": "Unavailable; try again after `Retry-After`"},
     }
-    features = (bridges, readings, vibration, exploration, costs, registry, predictions, estimates, budgets)
+    # Routers are tried in turn, so the most frequent calls come first.
+    features = (predictions, estimates, readings, bridges, vibration, exploration, costs, registry, budgets)
     for feature in (*features, monitoring, events, jobs, integrations, webhooks, operation, access, console):
         app.include_router(
             feature.router,

@@ -42,8 +42,16 @@ def peak_megabytes(pid):
 
 
 def getting(client, path, **query):
-    """An action that fetches an answer, without the time that parsing it would take."""
-    return lambda: client.get(path, params=query).raise_for_status()
+    """An action that receives an answer to its last byte and drops it, so that no client's buffer is
+    timed.
+    """
+
+    def get():
+        with client.stream("GET", path, params=query) as response:
+            assert response.status_code == 200, response.read()
+            assert sum(map(len, response.iter_raw()))
+
+    return get
 
 
 def timed(action):

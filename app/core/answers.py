@@ -46,10 +46,10 @@ class TableWriter:
         return Response(b"".join(parts), 200, headers, media_type)
 
 
-async def _table_writer(
-    request: Request,
-    format: Annotated[TableFormat | None, Query(description="Default: by `Accept`, else JSON")] = None,
-) -> TableWriter:
+Format = Annotated[TableFormat | None, Query(description="Default: by `Accept`, else JSON")]
+
+
+async def table_writer(request: Request, format: Format = None) -> TableWriter:
     accepted = request.headers.get("accept", "")
     accepted = accepted.replace(MEDIA_TYPES["xlsx"], "xlsx")
     offered = [name for name in MEDIA_TYPES if name in accepted]
@@ -59,7 +59,7 @@ async def _table_writer(
     )
 
 
-TableAnswer = Annotated[TableWriter, Depends(_table_writer)]
+TableAnswer = Annotated[TableWriter, Depends(table_writer)]
 
 
 def table_responses(schema: type[BaseModel]) -> dict[int | str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, Annotated, Any
@@ -91,4 +91,5 @@ async def _receive_file(request: Request) -> AsyncIterator[ReceivedFile]:
             yield ReceivedFile(spool, spool.tell(), digest.hexdigest())
 
 
+receive_file = asynccontextmanager(_receive_file)
 File = Annotated[ReceivedFile, Depends(_receive_file, scope="function")]

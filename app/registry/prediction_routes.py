@@ -10,8 +10,8 @@ from app.access.service import Caller
 from app.analysis.monitor.model import Monitor
 from app.bridges.service import get_bridge
 from app.bridges.tables import Bridge
-from app.core.answers import TableAnswer, TableWriter, table_responses
-from app.core.bodies import File, ReceivedFile
+from app.core.answers import Format, TableWriter, table_responses, table_writer
+from app.core.bodies import receive_file
 from app.core.http import Name, PathName
 from app.core.quick import leave_loop, run_quickly
 from app.core.times import Range, TimeRange
@@ -46,14 +46,15 @@ class _Asking:
 
         return await self._answer(ask, with_flags)
 
-    async def about_posted(self, body: ReceivedFile, timezone: str | None, with_flags: bool) -> Response:
+    async def about_posted(self, timezone: str | None, with_flags: bool) -> Response:
         def ask(session: Session, bridge: Bridge, monitor: Monitor) -> Question:
             if not (posted := body.size <= _QUICK_BYTES and read_plainly(bridge, body)):
                 leave_loop(session)
                 posted = read_posted(bridge, body, timezone)
             return posted_question(session, bridge.id, monitor, posted)
 
-        return await self._answer(ask, with_flags)
+        async with receive_file(self.request) as body:
+            return await self._answer(ask, with_flags)
 
     async def _answer(
         self, ask: Callable[[Session, Bridge, Monitor], Question], with_flags: bool
@@ -79,11 +80,12 @@ async def _asking(
     request: Request,
     model: PathName,
     caller: Reader,
-    writer: TableAnswer,
+    format: Format = None,
     version: VersionNumber = None,
     target: Annotated[Name | None, Query(description="Default: all")] = None,
 ) -> _Asking:
-    return _Asking(request, model, version, caller, writer, target)
+    # Called, not depended on: each dependency costs a small prediction 3% of its time.
+    return _Asking(request, model, version, caller, await table_writer(request, format), target)
 
 
 Asking = Annotated[_Asking, Depends(_asking)]
@@ -96,9 +98,9 @@ async def get_control_values(asking: Asking, period: Range) -> Response:
 
 
 @router.post("/control-values", responses=table_responses(ControlValues), openapi_extra=READINGS_BODY)
-async def compute_control_values(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
+async def compute_control_values(asking: Asking, timezone: Zone | None = None) -> Response:
     """Control values for the posted readings. Nothing is stored; stored readings supply the past."""
-    return await asking.about_posted(body, timezone, with_flags=False)
+    return await asking.about_posted(timezone, with_flags=False)
 
 
 @router.get("/residual-flags", responses=table_responses(ResidualFlags))
@@ -108,6 +110,6 @@ async def get_residual_flags(asking: Asking, period: Range) -> Response:
 
 
 @router.post("/residual-flags", responses=table_responses(ResidualFlags), openapi_extra=READINGS_BODY)
-async def compute_residual_flags(asking: Asking, body: File, timezone: Zone | None = None) -> Response:
+async def compute_residual_flags(asking: Asking, timezone: Zone | None = None) -> Response:
     """Flags for the posted readings. Nothing is stored; stored readings supply the past."""
-    return await asking.about_posted(body, timezone, with_flags=True)
+    return await asking.about_posted(timezone, with_flags=True)

@@ -85,6 +85,8 @@ class Fragility(Fitted):
 
     def _lost_stretches(self, known: BoolArray) -> list[list[int]]:
         """The start and the end of each gap, less its harmless beginning."""
+        if known.all():
+            return [[self.harmless_gap - self.look_back, 0]]
         lost = np.zeros(self.look_back + len(known) + 1, bool)
         lost[:-1] = rows_since(np.concatenate([np.zeros(self.look_back, bool), known])) > self.harmless_gap
         return (np.flatnonzero(lost[1:] != lost[:-1]).reshape(-1, 2) + 1 - self.look_back).tolist()

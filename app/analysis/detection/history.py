@@ -27,7 +27,9 @@ class Baseline(Fitted):
     trend: float = 0
 
     def at(self, times: IntArray) -> FloatArray:
-        level = -self.trend * np.clip((self.end - times) / (self.end - self.start), 0, 1)
+        level = np.zeros(len(times))
+        if self.trend:
+            level -= self.trend * np.clip((self.end - times) / (self.end - self.start), 0, 1)
         for time, size in zip(self.step_times, self.step_sizes, strict=True):
             level = level - size * (times < time)
         return level

@@ -134,7 +134,7 @@ class InputGuard(Fitted):
         """The sound values, and what is wrong with the others."""
         values, faults = self._screen(raw)
         disagrees = self._disagreeing(values)
-        faults[disagrees], values[disagrees] = Fault.DISAGREES, np.nan
+        faults[disagrees], values[disagrees] = Fault.DISAGREES.value, np.nan
         return values, faults
 
     def estimates(self, values: FloatArray) -> FloatArray:
@@ -166,7 +166,7 @@ class InputGuard(Fitted):
         """The faults that a channel shows by itself."""
         held = hold(raw, self.hold_rows)
         faults = np.isnan(held).astype(np.int8)
-        faults[unchanged_for(held) >= self.stuck_rows] = Fault.STUCK
+        faults[unchanged_for(held) >= self.stuck_rows] = Fault.STUCK.value
         absurd = (held < self.sane_low) | (held > self.sane_high)
         for channel in np.flatnonzero((held[:, : self.thermometers] == 0).any(axis=0)):
             zero = held[:, channel] == 0
@@ -174,7 +174,7 @@ class InputGuard(Fitted):
                 np.where(zero | absurd[:, channel], np.nan, held[:, channel]), self.stuck_rows[channel]
             )
             absurd[:, channel] |= zero & (np.abs(before) > _JUMP_TO_ZERO)
-        faults[absurd] = Fault.ABSURD
+        faults[absurd] = Fault.ABSURD.value
         return np.where(faults, np.nan, held), faults
 
     def _disagreeing(self, values: FloatArray) -> np.ndarray:
