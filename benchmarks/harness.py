@@ -54,6 +54,12 @@ def getting(client, path, **query):
     return get
 
 
+def posting(client, path, content):
+    return lambda: client.post(
+        path, content=content, headers={"Content-Type": "application/json"}
+    ).raise_for_status()
+
+
 def timed(action):
     started = time.perf_counter()
     result = action()

@@ -5,7 +5,6 @@ Each has 22 simulated channels and an `auto` model. Linux only.
 
 import os
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,22 +14,19 @@ import psycopg
 
 from app.simulation.cable_stayed import simulate_cable_stayed
 from benchmarks.harness import embedded_server, median_seconds, peak_megabytes, print_table, timed
-from tests.support.calls import as_table, finished, new_bridge, ok
+from tests.support.calls import as_table, finished, new_bridge, ok, wait_for_scoring
 from tests.support.jobs import children
 from tests.support.servers import Postgres
 
 # Sixteen rounds hold one merge of small blocks.
 HISTORY_ROWS, ROUNDS, STEP = 3_000, 16, pd.Timedelta("10min")
+# Each look costs the API some of the CPU time that is measured.
+_RARELY = {"pause": 0.25, "seconds": 600}
 
 
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def wait_until_judged(client):
-    while "spanwatch_bridges_waiting 0.0" not in client.get("/metrics").text:
-        time.sleep(0.25)
 
 
 def main(count=1_000):
@@ -45,13 +41,13 @@ def main(count=1_000):
             bridges = [new_bridge(client, history) for _ in range(count)]
             jobs = [ok(client.post(f"/models/{b}/versions", json=request | {"bridge": b})) for b in bridges]
             assert all(finished(client, job)["status"] == "succeeded" for job in jobs)
-            wait_until_judged(client)
+            wait_for_scoring(client, **_RARELY)
 
             def send_and_judge(row):
                 body = as_table(readings[row : row + 1])
                 with ThreadPoolExecutor(4) as loggers:
                     list(loggers.map(lambda b: ok(client.post(f"/bridges/{b}/readings", json=body)), bridges))
-                wait_until_judged(client)
+                wait_for_scoring(client, **_RARELY)
 
             processes = {"API": server.process.pid, "Scorer": children(server, "workers.watcher")[0]}
             before = {name: cpu_seconds(pid) for name, pid in processes.items()}

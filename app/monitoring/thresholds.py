@@ -23,7 +23,7 @@ def observe_limits(
     One outside the valid range is the sensor's fault.
     """
     stored = Stored.of(session, channel.bridge, [channel.name], start, None)
-    (low, high) = valid_range(channel.valid_range)
+    low, high = valid_range(channel.valid_range)
 
     def observation(
         kind: AlarmKind, totals: np.ndarray, levels: dict[str, tuple[float, float]]

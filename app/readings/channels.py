@@ -111,7 +111,7 @@ def describe(session: Session, bridge: str, channels: list[Channel]) -> list[Cha
             out.start = to_datetime(start)
             out.end = to_datetime(end - 1)
             totals = last_day.totals(channel.name, DAY)
-            (low, high) = valid_range(channel.valid_range)
+            low, high = valid_range(channel.valid_range)
             if not len(totals):
                 out.health = "silent"
             elif totals["min"].min() < low or totals["max"].max() > high:

@@ -36,7 +36,8 @@ def encode(block: Decoded) -> bytes:
     return b"".join((_BLOCK.pack(_VERSION, coding, len(integers)), *packed))
 
 
-def count(data: bytes) -> int:
+def value_count(data: bytes) -> int:
+    """Covered values included."""
     return int(_BLOCK.unpack_from(data)[2])
 
 

@@ -58,8 +58,10 @@ def read_plainly(bridge: Bridge, body: ReceivedFile) -> Posted | None:
 
 
 def read_posted(bridge: Bridge, body: ReceivedFile, timezone: str | None) -> Posted:
-    if posted := read_plainly(bridge, body):
-        return posted
+    return read_plainly(bridge, body) or read_generally(bridge, body, timezone)
+
+
+def read_generally(bridge: Bridge, body: ReceivedFile, timezone: str | None) -> Posted:
     # The bridge's other import settings describe its logger's files, not what a program posts.
     stored = {
         name: value

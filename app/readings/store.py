@@ -207,7 +207,7 @@ class Stored:
             start = max(group[0].start, self.start)
             loaded = [pair for pair in loaded if pair[0].end > start]
             loaded += [
-                (b, codec.decode(data[b.id], not is_apart or codec.count(data[b.id]) > b.instants))
+                (b, codec.decode(data[b.id], not is_apart or codec.value_count(data[b.id]) > b.instants))
                 for b in group
             ]
             piece = _resolve(loaded, start, end)

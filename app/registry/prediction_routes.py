@@ -16,7 +16,7 @@ from app.core.http import Name, PathName
 from app.core.quick import leave_loop, run_quickly
 from app.core.times import Range, TimeRange
 from app.formats.instants import Zone
-from app.readings.posted import read_plainly, read_posted
+from app.readings.posted import read_generally, read_plainly
 from app.readings.schemas import READINGS_BODY
 from app.registry import predictions
 from app.registry import service as models
@@ -48,9 +48,11 @@ class _Asking:
 
     async def about_posted(self, timezone: str | None, with_flags: bool) -> Response:
         def ask(session: Session, bridge: Bridge, monitor: Monitor) -> Question:
-            if not (posted := body.size <= _QUICK_BYTES and read_plainly(bridge, body)):
+            if body.size > _QUICK_BYTES:
                 leave_loop(session)
-                posted = read_posted(bridge, body, timezone)
+            if not (posted := read_plainly(bridge, body)):
+                leave_loop(session)
+                posted = read_generally(bridge, body, timezone)
             return posted_question(session, bridge.id, monitor, posted)
 
         async with receive_file(self.request) as body:

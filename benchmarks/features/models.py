@@ -6,7 +6,7 @@ from itertools import count
 
 from app.simulation.arch import ambient_frame, simulate_ambient, simulate_arch
 from benchmarks.features.uploads import STREAMED, logged
-from benchmarks.harness import getting
+from benchmarks.harness import getting, posting
 from tests.support.calls import as_table, finished, new_bridge, ok, train
 
 _NETWORK_ROWS = (1_008, 5_256, 52_560)
@@ -34,11 +34,10 @@ def deflection(server, size, seed):
         yield f"`{part}` as CSV, `auto`", STREAMED, getting(client, f"/models/auto/{part}", **whole)
     body = json.dumps(as_table(logged(seed + 1, _POSTED_ROWS[size])))
     for part in ("control-values", "residual-flags"):
-        posting = partial(client.post, f"/models/auto/{part}", content=body)
         yield (
             f"`{part}` for posted rows, `auto`",
             _POSTED_ROWS,
-            lambda post=posting: post().raise_for_status(),
+            posting(client, f"/models/auto/{part}", body),
         )
     some = (10, 100, 1_000)
     # Past the first rows, which have no window to predict from.

@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from app.simulation.portfolio import simulate_portfolio
-from benchmarks.harness import getting
+from benchmarks.harness import getting, posting
 from tests.support.calls import forecast, ok, send_table, train, wait_for_scoring
 
 _RECORDS = (200, 2_000, 20_000)
@@ -12,16 +12,10 @@ _BRIDGES = (100, 5_000, 50_000)
 _ITEMS = (1, 1_000, 10_000)
 
 
-def _posting(client, path, content):
-    return lambda: client.post(
-        path, content=content, headers={"Content-Type": "application/json"}
-    ).raise_for_status()
-
-
 def costs(server, size, seed):
     client = server.client
     records = simulate_portfolio(seed, bridges=_RECORDS[size] // 2, records=_RECORDS[size]).records
-    yield "Import cost records", _RECORDS, _posting(client, "/cost-records", records.to_csv(index=False))
+    yield "Import cost records", _RECORDS, posting(client, "/cost-records", records.to_csv(index=False))
     yield "Export cost records as CSV", _RECORDS, getting(client, "/cost-records", format="csv")
     for method in ("auto", "quadratic", "ann", "cnn"):
         yield (
@@ -35,7 +29,7 @@ def costs(server, size, seed):
         yield (
             f"Cost estimates, `{method}`",
             _ITEMS,
-            _posting(client, f"/models/{method}/cost-estimates", body),
+            posting(client, f"/models/{method}/cost-estimates", body),
         )
     yield "Cost report, on records", _RECORDS, getting(client, "/models/auto/versions/1/report")
 
@@ -47,12 +41,12 @@ def whole_network(server, size, seed):
     yield (
         "Import bridges",
         _BRIDGES,
-        _posting(client, "/bridges/import", portfolio.bridges.to_csv(index=False)),
+        posting(client, "/bridges/import", portfolio.bridges.to_csv(index=False)),
     )
     yield (
         "Import five inspections each, for bridges",
         _BRIDGES,
-        _posting(client, "/inspections", inspections.to_csv(index=False)),
+        posting(client, "/inspections", inspections.to_csv(index=False)),
     )
     send_table(client, "/cost-records", portfolio.records)
     train(client, "cost", kind="cost")

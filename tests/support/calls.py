@@ -73,8 +73,10 @@ def as_table(readings):
     return {"columns": {"time": [time.isoformat() for time in readings.index]} | columns}
 
 
-def wait_for_scoring(client):
-    wait_until(lambda: "spanwatch_bridges_waiting 0.0" in client.get("/metrics").text, what="scoring")
+def wait_for_scoring(client, **waiting):
+    wait_until(
+        lambda: "spanwatch_bridges_waiting 0.0" in client.get("/metrics").text, what="scoring", **waiting
+    )
 
 
 def alarms_of(client, bridge, kind):
