@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from fastapi import Depends
 from fastapi.security import HTTPBearer
@@ -79,6 +79,7 @@ class _Having(HTTPBearer):
         return caller
 
 
+Anyone = Annotated[Caller, Depends(_Having(*get_args(Role)))]
 Reader = Annotated[Caller, Depends(_Having("read", "engineer", "admin"))]
 Uploader = Annotated[Caller, Depends(_Having("ingest", "engineer", "admin"))]
 Engineer = Annotated[Caller, Depends(_Having("engineer", "admin"))]

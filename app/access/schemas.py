@@ -26,6 +26,12 @@ class KeyIn(Input):
         return self
 
 
+class CallerOut(Output):
+    name: str
+    role: Role
+    bridges: list[str] | None = Field(description="Null for every bridge")
+
+
 class KeyOut(Output):
     id: int
     name: str

@@ -83,7 +83,7 @@ def test_each_role_is_forbidden_exactly_what_is_not_its_own(client, secret, role
         is_for_admins = path.removeprefix("/v1").startswith(ADMIN_ONLY)
         allowed = {
             "read": not is_for_admins and (method == "get" or name in PREDICTIONS),
-            "ingest": name in UPLOADS,
+            "ingest": name in UPLOADS or name == "get_caller",
             "engineer": not is_for_admins,
             "admin": True,
         }

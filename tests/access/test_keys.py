@@ -20,6 +20,12 @@ def test_only_health_and_docs_are_open(client):
         assert client.get(f"http://test/{path}", headers=nobody).status_code == 200
 
 
+def test_a_key_can_ask_what_it_is(client):
+    assert ok(client.get("/me")) == {"name": "SPANWATCH_ADMIN_KEY", "role": "admin", "bridges": None}
+    logger = key(client, "ingest", bridges=["b1"])[1]
+    assert ok(client.get("/me", headers=logger)) == {"name": "test", "role": "ingest", "bridges": ["b1"]}
+
+
 def test_each_role_does_only_its_part(client, bridge):
     def statuses(role):
         headers = key(client, role)[1]
