@@ -22,7 +22,7 @@ from app.core.database import Database, Json
 from app.core.errors import Conflict
 from app.costs.factors import GIVEN
 from app.estimates.kind import COST
-from app.estimates.service import Pricing
+from app.estimates.pricing import Pricing
 from app.jobs.leases import Commit
 from app.jobs.tables import Job
 from app.models.loading import LoadedVersions

@@ -11,7 +11,8 @@ from app.core.threads import compute
 from app.costs.schemas import Work
 from app.costs.series import look_up_rates
 from app.estimates.kind import COST
-from app.estimates.service import Pricing, estimate
+from app.estimates.pricing import Pricing
+from app.estimates.service import estimate
 from app.models.loading import find_served
 from app.models.schemas import FromVersion, VersionNumber
 

@@ -1,68 +1,26 @@
 """Cost estimates from a version, in each item's own year's money."""
 
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import TypedDict
 
 import numpy as np
 from sqlalchemy.orm import Session
 
-from app.analysis.cost.economy import Rates
 from app.analysis.cost.factors import Factors
 from app.analysis.cost.model import CostModel
 from app.arrays import BoolArray, FloatArray
 from app.core.database import Json
 from app.core.errors import Invalid
-from app.costs.factors import GIVEN, Columns, to_factors
+from app.costs.factors import GIVEN
 from app.costs.records import bridge_facts
 from app.costs.schemas import Work
-from app.costs.series import yearly_rates
+from app.estimates.pricing import Pricing
 
 
 class Priced(TypedDict):
     # Each has the fields of `routes.Estimate`. Validating 100,000 of them would take longer than estimating.
     items: list[Json]
     assumptions: list[str]
-
-
-@dataclass(frozen=True)
-class Pricing:
-    """A cost model with the economic series as they stand now."""
-
-    model: CostModel
-    gdp: Rates | None
-    inflation: Rates | None
-
-    @classmethod
-    def of(cls, session: Session, model: CostModel) -> "Pricing":
-        gdp, inflation = (yearly_rates(session, name) for name in (model.gdp_series, model.price_series))
-        return cls.with_rates(model, gdp, inflation)
-
-    @classmethod
-    def with_rates(cls, model: CostModel, gdp: dict[int, float], inflation: dict[int, float]) -> "Pricing":
-        """From today's series, in per cent by year."""
-
-        def rates(learned: dict[str, float], current: dict[int, float]) -> Rates | None:
-            # The years that it learned from stay as they were; forecasts may have been revised since.
-            later = {year: rate for year, rate in current.items() if year > model.base_year}
-            known = {int(year): rate for year, rate in learned.items()} | later
-            return Rates(known) if known else None
-
-        return cls(model, rates(model.gdp_growth, gdp), rates(model.inflation, inflation))
-
-    def factors(self, session: Session, given: Columns, further: list[Json]) -> Factors:
-        kinds = {name: is_category for name, is_category in self.model.factors.items() if name not in GIVEN}
-        return to_factors(session, given, further, kinds, self.gdp)
-
-    def prices(self, years: FloatArray) -> FloatArray:
-        return (
-            self.inflation.compounded(years, self.model.base_year) if self.inflation else np.ones(len(years))
-        )
-
-    def assumptions(self, years: FloatArray, years_without_gdp: FloatArray) -> list[str]:
-        uses_gdp = "gdp_growth" in self.model.predictor.encoder.names
-        gdp = self.gdp.assumption("GDP growth", years_without_gdp) if self.gdp and uses_gdp else []
-        return gdp + (self.inflation.assumption("Inflation", years) if self.inflation else [])
 
 
 def estimate(session: Session, pricing: Pricing, items: list[Work]) -> Priced:

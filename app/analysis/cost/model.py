@@ -47,6 +47,20 @@ class Spread(Fitted):
             shared=np.sqrt(np.var(by_period) + residuals.var() / len(residuals)),
         )
 
+    def overruns(self, random: np.random.Generator, shape: int | tuple[int, ...]) -> FloatArray:
+        """Single works' actual over expected costs: independent, with a mean of one."""
+        ratios = np.exp(self.quantiles)
+        return random.choice(ratios / ratios.mean(), shape)
+
+    def shared_overruns(self, random: np.random.Generator, runs: int, years_ahead: FloatArray) -> FloatArray:
+        """The further factor on all works of a year, shape (runs, years), with a mean of one.
+
+        `years_ahead` count from the model's last year, and rise.
+        """
+        variances = self.shared**2 * np.maximum(years_ahead, 3) / 3
+        steps = random.normal(size=(runs, len(variances))) * np.sqrt(np.diff(variances, prepend=0))
+        return np.exp(steps.cumsum(axis=1) - variances / 2)
+
 
 class Precedents(Fitted):
     """The latest records, placed so that distance weighs each factor by its effect on cost."""
@@ -120,6 +134,13 @@ class CostModel(Fitted):
     inflation: dict[str, float]
     gdp_series: str | None
     price_series: str | None
+
+    @cached_property
+    def trend(self) -> float:
+        """How much the logarithm of an estimate grows with each year after the records."""
+        blank = {name: np.full(2, None if is_text else np.nan) for name, is_text in self.factors.items()}
+        first, last = self.predictor.predict(blank | {"year": self.last_year + np.array([0.0, 5.0])})
+        return float(last - first) / 5
 
     def estimate(self, factors: Factors) -> Estimates:
         """One row for each job in `factors`."""
