@@ -13,7 +13,7 @@ from app.core.database import Json
 from app.core.errors import Invalid
 from app.core.problems import explain
 from app.costs.conditions import read_conditions
-from app.costs.schemas import RATINGS, BadRow, Imported, ImportOptions
+from app.costs.schemas import RATINGS, BadRow, ImportColumn, Imported, ImportOptions
 from app.formats import limits
 from app.formats.containers import Content
 from app.formats.measures import Quantity, UnclearUnit, read_measure
@@ -24,6 +24,7 @@ from app.formats.skips import Skips
 
 Row = TypeVar("Row", bound=BaseModel)
 _LISTED = 100
+_SHOWN_ROWS = 5
 _HOLDS: dict[str, Holds] = {
     "year": "recent year",
     "cost": "money",
@@ -52,6 +53,15 @@ class Import:
         self._skips = skips or Skips()
         self._bad_rows: list[BadRow] = []
         self.bad_count = 0
+        self.columns: list[ImportColumn] = []
+
+    def note_items(self, headers: Sequence[str], items: Mapping[str, str]) -> None:
+        """For an NBI file. `items` gives the header of each one that is read."""
+        read = {header: item for item, header in items.items()}
+        self.columns = [
+            ImportColumn(header=header, use="field" if header in read else "ignored", field=read.get(header))
+            for header in headers
+        ]
 
     def refuse(self, line: int, reason: str) -> None:
         self.bad_count += 1
@@ -74,7 +84,7 @@ class Import:
 
     def check(self) -> None:
         self._keep_first()
-        if self._bad_rows and not self.options.skip_invalid:
+        if self._bad_rows and not (self.options.skip_invalid or self.options.preview):
             listed = " ".join(f"{self.row_word} {row.line}: {row.reason}" for row in self._bad_rows[:10])
             raise Invalid(
                 f"Nothing was stored. Bad rows: {self.bad_count}. {listed} Mend them, or pass "
@@ -90,6 +100,7 @@ class Import:
             skipped=self.bad_count + sum(each.count for each in unread),
             bad_rows=(self._bad_rows + dropped)[:_LISTED],
             ignored_columns=[],
+            columns=self.columns,
             read_as=self.read_as,
         )
 
@@ -113,18 +124,38 @@ class TableImport(Import, Generic[Row]):
         table = content.table(settings)
         super().__init__(options, table.read_as, table.row_word, table.skips)
 
+        ignored = {table.find(header, "ignore") for header in options.ignore}
+        headings = [heading for index, heading in enumerate(table.names) if index not in ignored]
         taken = {*map(field_name, (*stated, *stated.values()))}
-        named = {*map(field_name, table.names)}
+        named = {*map(field_name, headings)}
         mapping: dict[str, str] = {}
-        for heading in table.names:
+        for heading in headings:
             name = None if field_name(heading) in taken else self._field_of(heading)
             if name in fields and name not in taken | named:
                 mapping.setdefault(name, heading)
         kept_columns = len(table.names) if self._keeps_further else 1
         most = min(limits.HELD_RECORDS, limits.HELD_RECORD_CELLS // kept_columns)
-        self.reader = RecordReader(table, settings, fields, mapping | stated, most_held=most)
+        self.reader = RecordReader(table, settings, fields, mapping | stated, most_held=most, ignored=ignored)
+        self.columns = [self._column(index, index in ignored) for index in range(len(table.names))]
+        self._missing: list[str] = []
+        self._first_rows: list[Json] = []
         required = [name for name, spec in schema.model_fields.items() if spec.is_required()]
-        self.reader.require(*(name for name in required if not getattr(options, name, None)))
+        self.require(*(name for name in required if not getattr(options, name, None)))
+
+    def _column(self, index: int, is_ignored: bool) -> ImportColumn:
+        header, name = self.reader.table.names[index], self.reader.names[index]
+        column = ImportColumn(header=header, use="ignored", examples=self.reader.examples(index))
+        if name in self._schema.model_fields:
+            column.use, column.field, column.unit = "field", name, self.reader.converted.get(name)
+        elif self._keeps_further and not is_ignored:
+            column.use = "further"
+        return column
+
+    def require(self, *fields: str) -> None:
+        if self.options.preview:
+            self._missing += [name for name in fields if name not in self.reader.names]
+        else:
+            self.reader.require(*fields)
 
     def _field_of(self, heading: str) -> str | None:
         for name, aliases in self._aliases.items():
@@ -142,6 +173,8 @@ class TableImport(Import, Generic[Row]):
         return None
 
     def rows(self) -> list[tuple[int, Row]]:
+        if self._missing:
+            return []
         fields = self._schema.model_fields
         defaults = self.options.model_dump(
             include={"currency", "condition_scale"} & set(fields), exclude_none=True
@@ -152,6 +185,7 @@ class TableImport(Import, Generic[Row]):
             read_conditions(record, rated)
             if row := self.valid(self._schema, line, defaults | record):
                 rows.append((line, row))
+        self._first_rows = [row.model_dump(mode="json", exclude_none=True) for _, row in rows[:_SHOWN_ROWS]]
         return rows
 
     def distinct(self, rows: list[tuple[int, Row]], key: Callable[[Row], Any], what: str) -> dict[Any, Row]:
@@ -166,8 +200,9 @@ class TableImport(Import, Generic[Row]):
     def outcome(self, total: int, known: int) -> Imported:
         outcome = super().outcome(total, known)
         outcome.converted = self.reader.converted
-        if not self._keeps_further:
-            outcome.ignored_columns = [n for n in self.reader.names if n not in self._schema.model_fields]
+        outcome.ignored_columns = [column.header for column in self.columns if column.use == "ignored"]
+        outcome.fields = list(self._schema.model_fields)
+        outcome.missing_fields, outcome.first_rows = self._missing, self._first_rows
         return outcome
 
 

@@ -33,7 +33,7 @@ def import_inventory(database: Database, file: ReceivedFile, options: ImportOpti
         bridges = job.distinct(job.rows(), lambda row: row.bridge, "bridge")
     job.check()
     stated = set(BridgeFacts.model_fields) & set(job.reader.names) | {"in_service"}
-    with database.write(commit=not options.dry_run) as session:
+    with database.write(commit=options.stores) as session:
         in_service = dict(Among(select(Bridge.id, Bridge.in_service), Bridge.id).execute(session, bridges))
         rows = [
             row.model_dump(include=stated)
@@ -49,7 +49,7 @@ def import_inspections(database: Database, file: ReceivedFile, options: ImportOp
     with open_content(file.content, options) as content:
         job = TableImport(content, options, InspectionIn, _INSPECTION_ALIASES)
         if not set(COMPONENTS) & set(job.reader.names):
-            job.reader.require("condition")
+            job.require("condition")
         lines = _latest_of_each_year(job.rows(), job.reader.times)
     inspections = job.distinct(lines, lambda row: (row.bridge, row.year), "bridge and year")
     job.check()
@@ -60,7 +60,7 @@ def import_inspections(database: Database, file: ReceivedFile, options: ImportOp
             name: getattr(row, name) or known.get(name)
             for name in ("year_built", "deck_area_m2", "highway_grade")
         }
-    with database.write(commit=not options.dry_run) as session:
+    with database.write(commit=options.stores) as session:
         stored = {(row.bridge, row.year): row for row in _STORED.execute(session, facts)}
         rows = []
         # Empty columns take as long to write as full ones.

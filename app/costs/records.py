@@ -78,7 +78,7 @@ def import_records(database: Database, file: ReceivedFile, options: ImportOption
     distinct = job.distinct(lines, lambda record: record.record_id, "record_id")
     job.check()
     by_age, total, known = sorted(distinct.values(), key=lambda record: record.year), 0, 0
-    with database.write(commit=not options.dry_run) as session:
+    with database.write(commit=options.stores) as session:
         # The newest first, since the first facts that a bridge is given stay.
         for end in range(len(by_age), 0, -_ROWS_AT_ONCE):
             rows = [_row(record, facts) for record in by_age[max(end - _ROWS_AT_ONCE, 0) : end]]

@@ -152,7 +152,23 @@ class ImportOptions(FileSettings):
     )
     currency: Currency | None = Field(None, description="For rows that name none")
     condition_scale: AnyScale | None = Field(None, description="For rows that name none")
-    dry_run: bool = False
+    ignore: list[str] = Field([], description="Headers of columns to leave out")
+    dry_run: bool = Field(False, description="Answer as an import would, but store nothing")
+    preview: bool = Field(
+        False, description="A dry run that reports missing columns and bad rows, instead of refusing them"
+    )
+
+    @property
+    def stores(self) -> bool:
+        return not (self.dry_run or self.preview)
+
+
+class ImportColumn(BaseModel):
+    header: str
+    use: Literal["field", "further", "ignored"] = Field(description="A further column can be a factor")
+    field: str | None = Field(None, description="Our name for it; in an NBI file, its item")
+    unit: str | None = Field(None, description="The one that it is converted from")
+    examples: list[str] = Field([], description="Its first cells")
 
 
 class BadRow(BaseModel):
@@ -166,6 +182,10 @@ class Imported(BaseModel):
     skipped: int
     bad_rows: list[BadRow] = Field(description="The first 100 of the skipped")
     ignored_columns: list[str]
+    columns: list[ImportColumn] = Field([], description="How each was understood")
+    fields: list[str] = Field([], description="Those that `mapping` can name; none for an NBI file")
+    missing_fields: list[str] = Field([], description="In a preview, required ones that have no column")
+    first_rows: list[dict[str, Any]] = Field([], description="Up to five, as they were understood")
     converted: dict[str, str] = Field({}, description="By field, the unit that the file gave it in")
     outdated: int = Field(
         0, description="Of the updated, those known from a later NBI file. They gained only what they lacked"

@@ -1,7 +1,7 @@
 """A table of records, such as costs or inspections, under the names that the caller uses for their fields."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import chain
 from typing import Literal
@@ -54,10 +54,15 @@ class RecordReader:
         mapping: Mapping[str, str] | None = None,
         reads_further: bool = True,
         most_held: int | None = None,
+        ignored: Collection[int] = (),
     ) -> None:
-        """`most_held` is for a caller that keeps every record. A longer file is refused before the first."""
+        """`most_held` is for a caller that keeps every record. A longer file is refused before the first.
+
+        The columns at the positions in `ignored` are not read.
+        """
         self.table, self.settings, self._most_held = table, settings, most_held
         self.names = [field_name(name) if field_name(name) in fields else name for name in table.names]
+        self.names = [f"{name} (ignored)" if i in ignored else name for i, name in enumerate(self.names)]
         for ours, theirs in (mapping or {}).items():
             ours, theirs = (theirs, ours) if ours not in fields else (ours, theirs)
             if ours not in fields:
@@ -71,7 +76,7 @@ class RecordReader:
             raise UnreadableFile(f"Two columns could be {quoted(twice)}. Name the right one in `mapping`.")
         self._holds = {i: fields[name] for i, name in enumerate(self.names) if name in fields}
         table.amounts.update(i for i, holds in self._holds.items() if holds == "money")
-        self._further = {i for i in range(len(self.names)) if i not in self._holds and reads_further}
+        self._further = set(range(len(self.names))) - {*self._holds, *ignored} if reads_further else set()
         # By field: the unit that it was converted from.
         self.converted: dict[str, str] = {}
         # By line: the time (ns) of a date that stands for a recent year.
@@ -111,6 +116,11 @@ class RecordReader:
                 self.converted[self.names[index]] = measure.words
         lines = [line for line in rows if line not in unit_lines]
         return Batch.of_text([rows[line] for line in lines], lines, len(self.names))
+
+    def examples(self, index: int) -> list[str]:
+        """A column's first three filled cells, as they are written."""
+        cells = (_text(as_text(cell)) for cell in self.table.sample.columns[index][:20].to_pylist())
+        return [cell[:80] for cell in cells if cell][:3]
 
     def require(self, *fields: str) -> None:
         if lacking := [field for field in fields if field not in self.names]:

@@ -154,3 +154,27 @@ def test_an_index_is_told_from_a_rate_by_its_name_or_its_course(client, content,
 def test_two_indicators_are_not_mixed(client):
     content = "Country Code,Indicator Name,Year,Value\nPER,GDP growth,2019,2\nPER,Inflation,2020,3\n"
     assert "several indicators" in refusal(client.put("/economic-series/mixed", content=content))
+
+
+def test_a_preview_shows_how_columns_are_understood_and_stores_nothing(client):
+    content = "Nr,Year,Betrag,Deck area (sq ft),Firma,Notiz\nseen,2020,5000,1000,Bau AG,x\nbad,2020,-1,9,,\n"
+    unmapped = ok(send(client, content, preview=True))
+    assert (unmapped["missing_fields"], unmapped["created"]) == (["currency", "cost"], 0)
+    assert {"cost", "work_type"} < set(unmapped["fields"])
+    assert unmapped["columns"][2]["examples"] == ["5000", "-1"]
+
+    mapping = json.dumps({"record_id": "Nr", "cost": "Betrag"})
+    mapped = ok(send(client, content, preview=True, mapping=mapping, currency="EUR", ignore="Notiz"))
+    assert [(each["use"], each["field"]) for each in mapped["columns"]] == [
+        *(("field", name) for name in ("record_id", "year", "cost", "deck_area_m2")),
+        ("further", None),
+        ("ignored", None),
+    ]
+    assert (mapped["ignored_columns"], mapped["columns"][3]["unit"]) == (["Notiz"], "sq ft")
+    assert (mapped["created"], [row["line"] for row in mapped["bad_rows"]]) == (1, [3])
+    understood = {"record_id": "seen", "year": 2020, "cost": 5000, "currency": "EUR", "Firma": "Bau AG"}
+    assert mapped["first_rows"] == [understood | {"deck_area_m2": pytest.approx(92.903, abs=1e-3)}]
+    refusal(client.get("/cost-records/seen"), 404)
+    assert "Nix" in refusal(send(client, content, ignore="Nix"))
+    unrated = ok(send(client, "bridge,year,Note\nb,2020,4\n", "/inspections", preview=True))
+    assert (unrated["missing_fields"], unrated["ignored_columns"]) == (["condition"], ["Note"])

@@ -318,3 +318,10 @@ def test_two_published_years_give_the_later_facts_and_both_inspections(client, s
         (2015, 5),
     ]
     assert facts(client, "300000BCY118010", "name") == ["I-895 over O'DONNELL ST"]
+
+
+def test_a_preview_names_the_items_that_are_read(client, number):
+    content = nbi(number).replace("OWNER_022", "TOLL_020")
+    uses = {each["header"]: each["use"] for each in ok(send(client, content, preview=True))["columns"]}
+    assert (uses["TOLL_020"], uses["DECK_COND_058"]) == ("ignored", "field")
+    refusal(client.get(f"/bridges/{number}"), 404)

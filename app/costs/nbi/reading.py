@@ -49,9 +49,12 @@ def open_nbi(content: Content, options: ImportOptions) -> NbiFile | None:
         if re.match(r"\s*\[\s*\{", start) and f'"{snbi.KEY}"' in start:
             job = Import(options, read_as.model_copy(update={"format": "json"}), "Record")
             return NbiFile(job, _submittal(text, job))
-        headings = [field_name(cell) for cell in re.split(r"[\r\n]", start[: 2**16])[0].split(",")]
+        headers = re.split(r"[\r\n]", start[: 2**16])[0].split(",")
+        headings = [field_name(header) for header in headers]
         if coding_guide.KEY in headings and options.header_line in (None, 1):
             job = Import(options, read_as.model_copy(update={"delimiter": ",", "header_line": 1}))
+            pairs = zip(headings, headers, strict=True)
+            job.note_items(headers, {item: header for item, header in pairs if item in coding_guide.ITEMS})
             return NbiFile(job, _delimited(text, headings, job))
         if not re.search(r"(?i)structure.number.008|b\W?id\W?01", start[: 2**16]):
             return None
@@ -81,7 +84,9 @@ def _open_table(content: Content, options: ImportOptions) -> NbiFile | None:
         (line, translate({item: _unquoted(str(cell)) for item, cell in record.items()}))
         for line, record in RecordReader(table, settings, fields, mapping, reads_further=False)
     )
-    return NbiFile(Import(options, table.read_as, table.row_word, table.skips), rows)
+    job = Import(options, table.read_as, table.row_word, table.skips)
+    job.note_items(table.names, mapping)
+    return NbiFile(job, rows)
 
 
 def _submittal(text: Iterator[str], job: Import) -> Rows:

@@ -59,7 +59,7 @@ def import_nbi(database: Database, content: Content, options: ImportOptions) -> 
             for changes in find_changes(session, staged):
                 spool.write(orjson.dumps(changes, option=orjson.OPT_APPEND_NEWLINE))
         spool.seek(0)
-        with database.write(commit=not options.dry_run) as session:
+        with database.write(commit=options.stores) as session:
             hold_lock(session, _IMPORT_LOCK)
             if session.execute(_FINGERPRINT).one() == fingerprint:
                 counts = _write(session, (Changes(**orjson.loads(line)) for line in spool))
