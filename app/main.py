@@ -41,7 +41,6 @@ from app.predictions import routes as predictions
 from app.predictions.readings import CACHED_BYTES
 from app.readings import exploration_routes as exploration
 from app.readings import routes as readings
-from app.reports.page import STATIC
 from app.schedules import routes as schedules
 from app.settings import Settings
 from app.vibration import routes as vibration
@@ -90,7 +89,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     app.include_router(health.router, responses={"5XX": failures["5XX"]})
 
     app.include_router(console.router)
-    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/static", StaticFiles(directory=console.STATIC))
 
     for failure in (*problems.EXPECTED, Exception):
         app.add_exception_handler(failure, problems.answer_with_problem)

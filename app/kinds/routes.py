@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from app.access.guards import Engineer, Reader
 from app.analysis.training.train import HeldOut
+from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.errors import Invalid
 from app.core.http import Db, PathName, PathNumber
@@ -18,7 +19,8 @@ from app.models import training
 from app.models.tables import Version
 from app.monitors.schemas import HeldOutRows
 from app.predictions import columns as predictions
-from app.reports.page import render_report
+from app.reports.rendering import render
+from app.reports.wording import Clock
 
 router = APIRouter(tags=["models"])
 
@@ -90,4 +92,6 @@ def get_report(model: PathName, version: PathNumber, db: Db, caller: Reader) -> 
         kind = KINDS[row.kind]
         described = kind.describe(row, stored)
         sections = kind.report(session, stored.id, described)
-    return render_report(described, sections)
+        bridge = session.get(Bridge, row.bridge) if row.bridge else None
+        clock = Clock((bridge and bridge.timezone) or "UTC")
+        return render("version.html", version=described, sections=sections, bridge=bridge, clock=clock)

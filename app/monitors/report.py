@@ -13,8 +13,10 @@ from app.durations import HOUR, SECOND
 from app.models.service import version_files
 from app.monitors.requests import QUANTITIES, resolved_range
 from app.monitors.schemas import MonitorVersion
+from app.readings.channels import all_channels
 from app.readings.service import window_means
 from app.reports.page import Chart, Mark, Section, Table, chart, scatter, series, shown
+from app.reports.wording import Clock, lasting
 
 _FINDINGS = {
     "step": "A lasting step; the level after it is taken as normal",
@@ -29,64 +31,79 @@ _FINDINGS = {
 
 def monitor_report(session: Session, version_id: int, version: MonitorVersion) -> list[Section]:
     held_out = HeldOut.from_files(version_files(session, version_id, "held_out"), "held_out")
-    zone = session.get_one(Bridge, version.bridge).timezone or "UTC"
+    bridge = session.get_one(Bridge, version.bridge)
+    clock = Clock(bridge.timezone or "UTC")
+    # A unit that was stated after training counts too.
+    units = {name: each.unit for name, each in all_channels(session, bridge.id).items() if each.unit}
+    version = version.model_copy(update={"units": version.units | units})
     found = [
-        (f.channel, _FINDINGS[f.kind], f.start.date(), f.end.date(), f.rows, f.size) for f in version.findings
+        (f.channel, _FINDINGS[f.kind], clock.minute(f.start), clock.minute(f.end), f.rows, f.size)
+        for f in version.findings
     ]
     learned = (
-        f"The model learned from means over {version.interval}, from {version.trained_from.date()} "
-        f"until {version.trained_until.date()}."
+        f"The model learned from means over {lasting(parse_duration(version.interval))}, from "
+        f"{clock.minute(version.trained_from)} until {clock.minute(version.trained_until)}."
     )
     verdict = "No faulty readings, lasting steps or trends were found in that period."
     if found:
         verdict = "What is listed here was left out of training."
     findings = Table("Findings", ["Channel", "What", "From", "Until", "Rows", "Size"], found)
-    sections = [Section(f"Bridge {version.bridge}", [learned, verdict], [findings])]
+    sections = [Section(bridge.name or f"Bridge {bridge.id}", [learned, verdict], [findings])]
     for name in version.metrics:
-        section = _target(version, name, held_out, zone)
+        section = _target(version, name, held_out, clock)
         sections.append(section)
         if QUANTITIES[version.kind].has_two_scales:
-            section.charts += _two_scale_charts(session, version, name, held_out, zone)
+            section.charts += _two_scale_charts(session, version, name, held_out, clock.zone)
     return sections
 
 
 def _unit(version: MonitorVersion, name: str) -> str:
-    return version.units[name] or QUANTITIES[version.kind].unit or "its own units"
+    return version.units[name] or QUANTITIES[version.kind].unit or ""
 
 
-def _target(version: MonitorVersion, name: str, held_out: HeldOut, zone: str) -> Section:
+def _amount(value: float, unit: str) -> str:
+    return f"{shown(value)} {unit}".strip()
+
+
+def _label(what: str, unit: str, power: str = "") -> str:
+    return f"{what} ({unit}{power})" if unit else what
+
+
+def _target(version: MonitorVersion, name: str, held_out: HeldOut, clock: Clock) -> Section:
     metrics = version.metrics[name]
     detection = version.detection[name]
     unit = _unit(version, name)
     measured, control, width = held_out.measured[name], held_out.control[name], held_out.half_width[name]
     fitness = version.fitness[name]
+    found_after = max(detection.step_found_after_hours * HOUR, parse_duration(version.interval))
     sentences = [
         f"This model is {fitness.verdict}. {fitness.reason}",
-        f"On {metrics.rows:,} rows that it had not seen ({metrics.start.date()} to {metrics.end.date()}), "
-        f"its typical error was {shown(metrics.rmse)} {unit} (RMSE). It flagged "
+        f"On {metrics.rows:,} rows that it had not seen ({clock.day(metrics.start)} to "
+        f"{clock.day(metrics.end)}), its typical error was {_amount(metrics.rmse, unit)} (RMSE). It flagged "
         f"{metrics.flagged_share:.1%} of those rows.",
-        f"A lasting step of {shown(detection.smallest_step)} {unit} rings 9 times in 10, typically after "
-        f"{detection.step_found_after_hours:.0f} hours, and a drift of "
-        f"{shown(detection.smallest_drift_per_day)} {unit} a day within a week. Slower movement rings once "
-        f"it passes the tolerance. A single row is at first flagged beyond ±{shown(detection.limit)} {unit}.",
+        f"A lasting step of {_amount(detection.smallest_step, unit)} rings 9 times in 10, typically after "
+        f"{lasting(found_after)}, and a drift of "
+        f"{_amount(detection.smallest_drift_per_day, unit)} a day within a week. Slower movement rings "
+        "once it passes the tolerance. A single row is at first flagged beyond "
+        f"±{_amount(detection.limit, unit)}.",
         *version.notes[name],
     ]
-    band = (series("Upper", control + width, "upper"), series("Lower", control - width, "lower"))
+    band = (series("Limits", control + width, "upper"), series("Lower", control - width, "lower"))
     charts = [
         chart(
             "Fit over the unseen period",
             "",
-            f"{name} ({unit})",
+            unit,
             held_out.times / SECOND,
             series("Measured", measured),
             series("Control value", control),
             *band,
-            zone=zone,
+            zone=clock.zone,
         ),
         scatter(
             "Control value against measurement",
-            f"Measured ({unit})",
-            f"Control value ({unit})",
+            _label("Measured", unit),
+            _label("Control value", unit),
             measured,
             control,
             is_comparison=True,
@@ -98,7 +115,7 @@ def _target(version: MonitorVersion, name: str, held_out: HeldOut, zone: str) ->
             chart(
                 f"Learning curve, {curve.name}",
                 "Training time (s)",
-                f"RMSE ({unit})",
+                _label("RMSE", unit),
                 curve.seconds,
                 *lines,
                 logY=True,
@@ -109,15 +126,15 @@ def _target(version: MonitorVersion, name: str, held_out: HeldOut, zone: str) ->
         error = np.array(scale.standard_error[::-1])
         lines = [
             series("Cross-validated", mse),
-            series("Upper", mse + error, "upper"),
+            series("One standard error", mse + error, "upper"),
             series("Lower", mse - error, "lower"),
         ]
         chosen: list[Mark] = [{"start": scale.penalty, "label": "chosen"}]
         charts.append(
             chart(
                 f"λ curve, {scale.scale} model",
-                f"λ ({unit})",
-                f"MSE ({unit}²)",
+                _label("λ", unit),
+                _label("MSE", unit, "²"),
                 scale.penalties[::-1],
                 *lines,
                 logX=True,
@@ -138,13 +155,13 @@ def _tables(version: MonitorVersion, name: str, unit: str) -> list[Table]:
     candidates = sorted(version.candidates[name], key=lambda each: (-each.weight, each.rmse))
     return [
         Table(
-            f"Errors on the unseen rows ({unit})",
+            _label("Errors on the unseen rows", unit),
             ["Method", "Recipe", "Features", "MAE", "MSE", "RMSE", "Largest", "R²"],
             methods,
         ),
         Table(
             f"The leading candidates of {len(candidates)}",
-            ["Candidate", f"Validation RMSE ({unit})", "Weight"],
+            ["Candidate", _label("Validation RMSE", unit), "Weight"],
             [(c.name, c.rmse, c.weight) for c in candidates[:10]],
         ),
         Table(
@@ -164,7 +181,7 @@ def _tables(version: MonitorVersion, name: str, unit: str) -> list[Table]:
         *(
             Table(
                 f"The {scale.scale} model keeps {len(scale.terms)} of {scale.columns:,} terms",
-                ["Strongest terms", f"Effect of one σ ({unit})"],
+                ["Strongest terms", _label("Effect of one σ", unit)],
                 [(t.name, t.weight) for t in scale.terms[:15]],
             )
             for scale in version.lasso[name]
@@ -189,7 +206,7 @@ def _two_scale_charts(
     charts = [
         chart(
             "Raw against residual spread",
-            f"Deviation ({unit})",
+            _label("Deviation", unit),
             "Rows",
             (edges[1:] + edges[:-1]) / 2,
             *counts,
@@ -206,7 +223,7 @@ def _two_scale_charts(
             chart(
                 "Spectrum by period",
                 "Period (h)",
-                f"Power ({unit}²)",
+                _label("Power", unit, "²"),
                 periods[some],
                 series("Power", power[some] + 1e-30),
                 logX=True,
@@ -228,7 +245,7 @@ def _two_scale_charts(
             chart(
                 f"Control chart, {scale} scale, with an ordinary row's limits",
                 "",
-                f"Residual ({unit})",
+                _label("Residual", unit),
                 held_out.times / SECOND,
                 series("Residual", values),
                 *limits,

@@ -1,21 +1,13 @@
-"""The parts that a report is made of, and the page that holds them."""
+"""The parts that a report is made of."""
 
-import base64
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, NotRequired, TypedDict, Unpack
 
 import numpy as np
-import orjson
-from jinja2 import Environment, PackageLoader
-from pydantic import BaseModel
 
 from app.arrays import FloatArray
 
-STATIC = Path(__file__).parents[1] / "console" / "static"
 LineKind = Literal["line", "points", "upper", "lower", "limit"]
 
 
@@ -28,6 +20,8 @@ class Series(TypedDict):
 class Mark(TypedDict):
     start: float
     label: str
+    end: NotRequired[float]
+    is_alarm: NotRequired[bool]
 
 
 class ChartStyle(TypedDict, total=False):
@@ -37,10 +31,12 @@ class ChartStyle(TypedDict, total=False):
     logY: bool
     marks: list[Mark]
     height: int
+    # The ends of the x axis, if not the data's.
+    span: tuple[float, float]
 
 
 class Chart(ChartStyle):
-    """As `chart` in static/js/charts.js takes it."""
+    """`x` and `y` label the axes. A series of the kind `upper` is followed by its `lower`."""
 
     title: str
     x: str
@@ -67,7 +63,7 @@ class Section:
 
 
 def series(label: str, values: Iterable[float], kind: LineKind = "line") -> Series:
-    return {"label": label, "values": np.array(values, np.float32), "kind": kind}
+    return {"label": label, "values": np.array(values, np.float64), "kind": kind}
 
 
 def chart(
@@ -95,45 +91,11 @@ def scatter(
 
 
 def shown(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1_000 else f"{value:.3g}"
-    return "–" if value is None else str(value)
-
-
-@cache
-def asset(name: str) -> str:
-    return (STATIC / name).read_text(encoding="utf-8")
-
-
-def _scripts() -> tuple[str, str]:
-    return asset("vendor/uPlot.iife.min.js"), asset("js/charts.js") + asset("js/report.js")
-
-
-@cache
-def _script_hashes() -> str:
-    return " ".join(
-        f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'" for text in _scripts()
-    )
-
-
-def console_policy() -> str:
-    # A report that the console opens inherits this policy, so its two scripts are named here too.
-    scripts = f"script-src 'self' {_script_hashes()}"
-    styles = "style-src 'self' 'unsafe-inline'"
-    return f"default-src 'self'; {scripts}; {styles}; img-src data:; frame-ancestors 'none'"
-
-
-def _as_json(value: object, **_options: object) -> str:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-
-
-_TEMPLATES = Environment(loader=PackageLoader("app.reports"), autoescape=True)
-_TEMPLATES.filters["shown"] = shown
-_TEMPLATES.policies["json.dumps_function"] = _as_json
-
-
-def render_report(version: BaseModel, sections: list[Section]) -> str:
-    style = asset("vendor/uPlot.min.css") + asset("console.css")
-    return _TEMPLATES.get_template("report.html").render(
-        version=version, sections=sections, scripts=_scripts(), script_hashes=_script_hashes(), style=style
-    )
+    """A number to three digits, without an exponent where a reader wouldn't write one."""
+    if not isinstance(value, float):
+        return "–" if value is None else str(value)
+    if abs(value) >= 1_000:
+        return f"{value:,.0f}"
+    if 0 < abs(value) < 1e-7:
+        return f"{value:.2e}"
+    return np.format_float_positional(value, 3, fractional=False, trim="-")

@@ -32,6 +32,19 @@ def test_each_target_has_a_verdict_in_the_status_and_noise_gets_a_constant(clien
     assert controls.min() == controls.max() == pytest.approx(0, abs=0.1)
     assert "This model is weak" in client.get(f"/models/{bridge}/versions/1/report").text
 
+    ok(client.patch(f"/bridges/{bridge}", json={"name": "Pont <b>Neuf", "timezone": "Asia/Tokyo"}))
+    ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "D", "unit": "mm"}))
+    report = client.get(f"/models/{bridge}/versions/1/report").text
+    until = TRAINED.tz_convert("Asia/Tokyo")
+    for words in (
+        "of Pont &lt;b&gt;Neuf",
+        "in Asia/Tokyo",
+        f"{until.day} {until:%b %Y, %H:%M}",
+        " mm (RMSE)",
+    ):
+        assert words in report
+    assert not [words for words in ("own units", "after 0 ", "()", "<script") if words in report]
+
 
 def test_a_bridge_whose_only_model_is_unfit_is_not_called_normal(client):
     found = status(client, watched(client, RECENT.assign(D=TIDE)))
