@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.analysis.budget.deterioration import Pairs, States, learn_decay, learn_interventions
 from app.analysis.budget.simulation import Committed, Network, Strategy
-from app.analysis.cost.classes import SCALE_RANGES, rating
+from app.analysis.cost.classes import rating, scale_points
 from app.bridges.tables import Bridge
 from app.budgets.schemas import ForecastIn, LeftOutBridge, Policy, Scenario
 from app.core.bulk import one_of
@@ -121,7 +121,7 @@ def _strategy(scenario: Scenario, states: States) -> Strategy:
     scale = policy.condition_scale or states.scale
 
     def state(condition: float | None, default: float) -> int:
-        if condition is not None and not SCALE_RANGES[scale][0] <= condition <= SCALE_RANGES[scale][1]:
+        if condition is not None and not min(scale_points(scale)) <= condition <= max(scale_points(scale)):
             raise Invalid(
                 f"Scenario '{scenario.name}': {condition:g} is no condition on the {scale} scale. Set "
                 "`condition_scale`."

@@ -2,9 +2,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.analysis.cost.classes import Scale
 from app.core.http import Input, Name, Names, Output
-from app.costs.schemas import Year
+from app.costs.schemas import AnyScale, Year
 
 
 class Policy(Input):
@@ -14,7 +13,7 @@ class Policy(Input):
         None, description="Work is due at this condition or worse. Default: NBI 4, or class 4"
     )
     restores_to: float | None = Field(None, description="Default: NBI 8, or class 1")
-    condition_scale: Scale | None = None
+    condition_scale: AnyScale | None = None
     defer_years: int = Field(0, ge=0, le=100, description="No work for this many years")
     work_type: Name | None = None
 

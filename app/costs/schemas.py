@@ -2,8 +2,8 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     FiniteFloat,
@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from app.analysis.cost.classes import SCALE_RANGES, Scale
+from app.analysis.cost.classes import check_condition, scale_name, scale_points
 from app.bridges.schemas import BridgeFacts, HighwayGrade
 from app.core.bodies import FILE_BODY
 from app.core.http import Input, Name, Note, Output
@@ -27,10 +27,6 @@ def _exact(amount: Decimal) -> float | str:
     return float(amount) if Decimal(repr(float(amount))) == amount else f"{amount:f}"
 
 
-def _lower(text: object) -> object:
-    return text.strip().lower() if isinstance(text, str) else text
-
-
 Year = Annotated[int, Field(ge=1800, le=2300)]
 Size = Annotated[float, Field(ge=1e-3, le=1e8)]
 Currency = Annotated[
@@ -39,7 +35,11 @@ Currency = Annotated[
 Money = Annotated[Decimal, Field(ge=0, lt=10**20), PlainSerializer(_exact, when_used="json")]
 _Cell = Annotated[FiniteFloat, Strict()] | StrictBool | Note
 Further = Annotated[_Cell, Field(union_mode="left_to_right")]
-AnyScale = Annotated[Scale, BeforeValidator(_lower)]
+AnyScale = Annotated[
+    str,
+    Field(max_length=100, examples=["nbi", "jtg_class", "jtg_score", "best=1 poor=3 worst=4"]),
+    AfterValidator(scale_name),
+]
 
 
 COMPONENTS = ("deck_rating", "superstructure_rating", "substructure_rating", "culvert_rating")
@@ -48,10 +48,8 @@ RATINGS = ("condition", *COMPONENTS)
 
 def _check_rating(name: str, rating: float, scale: str | None) -> None:
     if scale is None:
-        raise ValueError("a condition needs its `condition_scale`: jtg_class, jtg_score or nbi")
-    low, high = SCALE_RANGES[scale]
-    if not low <= rating <= high:
-        raise ValueError(f"{name} {rating:g} is outside {scale}'s range of {low} to {high}")
+        raise ValueError("a condition needs its `condition_scale`: jtg_class, jtg_score, nbi or your own")
+    check_condition(name, rating, scale)
 
 
 def _check_condition(row: Any) -> Any:
@@ -126,14 +124,15 @@ class InspectionIn(BaseModel):
         for name, rating in ratings.items():
             _check_rating(name, rating, self.condition_scale)
         if self.condition is None:
-            self.condition = (max if self.condition_scale == "jtg_class" else min)(ratings.values())
+            worst = next(iter(scale_points(str(self.condition_scale))))
+            self.condition = min(ratings.values(), key=lambda rating: abs(rating - worst))
         return self
 
 
 class InspectionOut(Output):
     year: int
     condition: float
-    condition_scale: Scale
+    condition_scale: str
     deck_rating: float | None
     superstructure_rating: float | None
     substructure_rating: float | None
