@@ -23,13 +23,17 @@ class Page(BaseModel, Generic[Item]):
 class Pager:
     limit: int
     cursor: str | None
+    is_reversed: bool
 
     def rows(
         self, session: Session, query: Select[Any], key: InstrumentedAttribute[Any]
     ) -> tuple[list[Any], str | None]:
         if self.cursor is not None:
-            query = query.where(key > self._last_seen(key.type.python_type))
-        rows = list(session.scalars(query.order_by(key).limit(self.limit + 1)))
+            last = self._last_seen(key.type.python_type)
+            query = query.where(key < last if self.is_reversed else key > last)
+        rows = list(
+            session.scalars(query.order_by(key.desc() if self.is_reversed else key).limit(self.limit + 1))
+        )
         if len(rows) <= self.limit:
             return rows, None
         rows.pop()
@@ -51,8 +55,12 @@ class Pager:
         return key
 
 
-async def _pager(limit: Annotated[int, Query(ge=1, le=10_000)] = 500, cursor: str | None = None) -> Pager:
-    return Pager(limit, cursor)
+async def _pager(
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 500,
+    cursor: str | None = None,
+    reverse: Annotated[bool, Query(description="Page from the end, such as newest first")] = False,
+) -> Pager:
+    return Pager(limit, cursor, reverse)
 
 
 Paging = Annotated[Pager, Depends(_pager)]

@@ -30,10 +30,15 @@ ROOM_FOR_A_JOB = [Depends(_refuse_when_full)]
 
 @router.get("")
 def list_jobs(
-    db: Db, caller: Reader, paging: Paging, status: JobStatus | None = None, bridge: Name | None = None
+    db: Db,
+    caller: Reader,
+    paging: Paging,
+    status: JobStatus | None = None,
+    bridge: Name | None = None,
+    kind: Name | None = None,
 ) -> Page[JobOut]:
     """Jobs, oldest first."""
-    wanted = one_of(Job.status, status) & one_of(Job.bridge, bridge)
+    wanted = one_of(Job.status, status) & one_of(Job.bridge, bridge) & one_of(Job.kind, kind)
     query = select(Job).where(caller.scope(Job.bridge), wanted)
     with db.read() as session:
         return paging.page(session, query, Job.id, JobOut)

@@ -12,6 +12,7 @@ class JobOut(Output):
     id: int
     kind: str
     bridge: str | None
+    model: str | None = Field(description="The one that it trains or uses")
     status: JobStatus
     progress: float = Field(description="From 0 to 1")
     stage: str

@@ -31,6 +31,10 @@ class Job(Base):
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
 
+    @property
+    def model(self) -> str | None:
+        return self.payload.get("model")
+
 
 class Worker(Base):
     __tablename__ = "workers"

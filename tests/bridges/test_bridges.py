@@ -60,3 +60,11 @@ def test_a_failed_commit_never_answers_2xx(client, database):
     refusal(response, 503)
     assert response.headers["retry-after"]
     refusal(client.get("/bridges/uncommitted"), 404)
+
+
+def test_a_list_can_be_paged_from_its_end(client, bridge):
+    events = f"/bridges/{bridge}/events"
+    ids = [ok(client.post(events, json={"kind": "works", "start": "2024-01-01"}))["id"] for _ in range(3)]
+    first = ok(client.get(events, params={"reverse": True, "limit": 2}))
+    second = ok(client.get(events, params={"reverse": True, "limit": 2, "cursor": first["next"]}))
+    assert [event["id"] for event in first["items"] + second["items"]] == ids[::-1]
