@@ -1,6 +1,8 @@
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy import func
 
 from app.access.guards import Reader
 from app.bridges.service import get_bridge
@@ -35,14 +37,24 @@ def list_portfolio(
     caller: Reader,
     owner: Name | None = None,
     search: Annotated[Name | None, Query(description="Part of an id or a name")] = None,
+    measured: Annotated[bool, Query(description="Only bridges that have had readings")] = False,
     limit: Annotated[int, Query(ge=1, le=100_000)] = 500,
     cursor: Annotated[str, Query(pattern=r"^[0-9]{1,9}$")] = "0",
 ) -> Page[BridgeSummary]:
     """Bridges ranked by need: the worst change first, then the soonest planned work."""
     which = caller.scope(Bridge.id) & (Bridge.owner == owner) if owner else caller.scope(Bridge.id)
     if search:
-        which &= Bridge.id.icontains(search, autoescape=True) | Bridge.name.icontains(search, autoescape=True)
+        pattern = _in_any_case(search.strip())
+        which &= Bridge.id.regexp_match(pattern) | func.coalesce(Bridge.name, "").regexp_match(pattern)
+    if measured:
+        which &= Bridge.revision > 0
     start, end = int(cursor), int(cursor) + limit
     with db.read() as session:
         ranked = status.ranked(session, which, start, end + 1)
     return Page(items=ranked[:limit], next=str(end) if len(ranked) > limit else None)
+
+
+def _in_any_case(text: str) -> str:
+    """A regular expression, since SQLite, and PostgreSQL in the C locale, know the cases of ASCII alone."""
+    spellings = (sorted({letter, letter.lower(), letter.upper(), letter.casefold()}) for letter in text)
+    return "".join(f"(?:{'|'.join(map(re.escape, each))})" for each in spellings)

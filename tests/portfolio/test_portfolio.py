@@ -22,3 +22,17 @@ def test_pages_of_any_size_give_one_ranking(client, database):
             page = ok(client.get("/portfolio", params={"limit": limit, "cursor": cursor}))
             ranking, cursor = ranking + [item["bridge"] for item in page["items"]], page["next"]
         assert ranking == ["alarmed", "Z", "a", "é", "m3", "m2", "b", "c", "m1", "n"]
+
+
+def test_search_knows_the_cases_of_every_alphabet(client):
+    for bridge, name in (("s1", "Östliche Straße (1.2)"), ("МОСТ-7", None)):
+        ok(client.put(f"/bridges/{bridge}", json={"name": name}))
+    ok(client.post("/bridges/s1/readings", json=[{"time": "2024-01-01T00:00Z", "D": 9}]))
+
+    def found(search, **more):
+        page = ok(client.get("/portfolio", params={"search": search} | more))
+        return [item["bridge"] for item in page["items"]]
+
+    assert found(" östliche STRAßE (1.") == found("Ö", measured=True) == ["s1"]
+    assert found("мост") == ["МОСТ-7"]
+    assert found("мост", measured=True) == found("1.*") == []
