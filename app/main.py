@@ -41,6 +41,7 @@ from app.predictions import routes as predictions
 from app.predictions.readings import CACHED_BYTES
 from app.readings import exploration_routes as exploration
 from app.readings import routes as readings
+from app.readings import trace_routes as traces
 from app.schedules import routes as schedules
 from app.settings import Settings
 from app.vibration import routes as vibration
@@ -78,7 +79,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [access]
+    features += [traces, access]
     for feature in features:
         app.include_router(
             feature.router,

@@ -13,6 +13,7 @@ from app.arrays import IntArray
 from app.core.answers import Format, TableWriter, table_responses, table_writer
 from app.core.bodies import receive_file
 from app.core.http import Name, PathName, unaudited
+from app.core.paging import Page
 from app.core.threads import compute
 from app.core.times import Range, TimeRange
 from app.formats.instants import Zone
@@ -23,15 +24,18 @@ from app.monitors.schemas import ControlValues, ResidualFlags
 from app.predictions import columns as predictions
 from app.predictions.long_ranges import LongRange, Table
 from app.predictions.readings import Overlay, StoredReadings
+from app.predictions.traces import ResidualTraces, residual_traces
 from app.predictions.verdicts import check_range, judging_bytes, piece_rows
 from app.readings.posted import AmbiguousTime, is_small_json, read_posted
 from app.readings.schemas import READINGS_BODY
+from app.readings.traces import Points
 
 router = APIRouter(prefix="/models/{model}", tags=["predictions"])
 # So few posted rows make no change by themselves, and take their episodes from the stored readings.
 _FEW_ROWS = 3
 # Up to this, rows are judged within a few milliseconds.
 _BRIEF_CELLS = 100_000
+Target = Annotated[Name | None, Query(description="Default: all")]
 
 
 @dataclass(frozen=True)
@@ -118,13 +122,22 @@ class _Prediction:
         return self.writer.respond(table, model=self.name, version=self.version.number)
 
 
+@dataclass(frozen=True)
+class _Drawn(_Prediction):
+    points: int
+
+    def _write(self, table: Table) -> Response:
+        page = Page[ResidualTraces](items=residual_traces(table, self.points), next=None)
+        return Response(page.model_dump_json(), media_type="application/json")
+
+
 async def _prediction(
     request: Request,
     model: PathName,
     caller: Reader,
     format: Format = None,
     version: VersionNumber = None,
-    target: Annotated[Name | None, Query(description="Default: all")] = None,
+    target: Target = None,
 ) -> _Prediction:
     served = await find_served(request, MONITOR, model, version, caller)
     # Called, not depended on: each dependency costs a small prediction 3% of its time.
@@ -153,6 +166,22 @@ async def compute_control_values(
 async def get_residual_flags(prediction: Prediction, period: Range) -> Response:
     """Measurements against control values. The default range is the last day that has data."""
     return await prediction.for_stored(period, with_flags=True)
+
+
+@router.get("/residual-traces", response_model=Page[ResidualTraces])
+async def get_residual_traces(
+    request: Request,
+    model: PathName,
+    caller: Reader,
+    period: Range,
+    version: VersionNumber = None,
+    target: Target = None,
+    points: Points = 1_000,
+) -> Response:
+    """Residual flags at a size that can be drawn. The default range is the last day that has data."""
+    prediction = await _prediction(request, model, caller, "json", version, target)
+    drawn = _Drawn(**vars(prediction), points=points)
+    return await drawn.for_stored(period, with_flags=True)
 
 
 @router.post("/residual-flags", responses=table_responses(ResidualFlags), openapi_extra=READINGS_BODY)
