@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, get_args, get_origin
 from urllib.parse import unquote
 
 from fastapi import Depends, Path, Request
@@ -62,21 +62,31 @@ def is_audited(endpoint: object) -> bool:
     return endpoint not in _unaudited
 
 
-_parameters_by_route: dict[str, frozenset[str]] = {}
+# For each parameter, whether it may be repeated.
+_parameters_by_route: dict[str, dict[str, bool]] = {}
+
+
+def _takes_several(annotation: object) -> bool:
+    return get_origin(annotation) in (list, set, tuple) or any(map(_takes_several, get_args(annotation)))
 
 
 async def refuse_unknown_parameters(request: Request) -> None:
-    route = request.scope["route"]
+    """And those that are given two values but take one, of which FastAPI would keep the last."""
+    route, given = request.scope["route"], request.query_params
     if route.name not in _parameters_by_route:
-        fields = get_flat_params(route.dependant)
-        _parameters_by_route[route.name] = frozenset(
-            field.alias for field in fields if not isinstance(field.field_info, InPath)
-        )
+        _parameters_by_route[route.name] = {
+            field.alias: _takes_several(field.field_info.annotation)
+            for field in get_flat_params(route.dependant)
+            if not isinstance(field.field_info, InPath)
+        }
     known = _parameters_by_route[route.name]
-    unknown = request.query_params.keys() - known
+    unknown = given.keys() - known.keys()
     if unknown:
         takes = ", ".join(sorted(known)) or "none"
         raise Invalid(f"Unknown query parameter '{min(unknown)}'. This call takes: {takes}.")
+    for name, value in given.multi_items():
+        if not known[name] and value != given[name]:
+            raise Invalid(f"The query parameter '{name}' is given several values, but takes one. Send one.")
 
 
 class KeepEscapedSlashes:

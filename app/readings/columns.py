@@ -1,4 +1,7 @@
-"""Stored readings as the columns of an answer: as they were sent, or one statistic per window."""
+"""Stored readings as the columns of an answer: as they were sent, or statistics per window."""
+
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -26,23 +29,37 @@ def check_density(stored: Stored, cells: int, remedy: str, any_density: int = _A
         )
 
 
+@dataclass(frozen=True)
+class Statistics:
+    """What is wanted of each window. Days and longer ones follow the clock of `zone`."""
+
+    every: str
+    zone: str | None
+    stats: list[Stat]
+
+    def heading(self, channel: str, stat: Stat) -> str:
+        return channel if len(self.stats) == 1 else f"{channel}.{stat}"
+
+
 def read_table(
     session: Session,
     bridge: str,
     patterns: list[str] | None,
     period: tuple[int | None, int | None],
-    step: int | None,
-    stat: Stat,
+    wanted: Statistics | None,
     writer: TableWriter,
 ) -> tuple[dict[str, Column], dict[str, str | None]]:
-    """Raw readings, or `stat` for each window of `step`; and each channel's unit."""
+    """Raw readings, or statistics for each window; and each column's unit."""
     known = channels.all_channels(session, bridge)
     names = channels.match(known, patterns, "channel") if patterns else list(known)
     stored = Stored.of(session, bridge, names, *period)
-    units = {name: known[name].unit for name in names}
-    if step:
-        return _windowed_table(stored, names, step, stat, writer), units
-    return _raw_table(stored, names, writer), units
+    if wanted is None:
+        return _raw_table(stored, names, writer), {name: known[name].unit for name in names}
+    units = {
+        wanted.heading(name, stat): None if stat == "count" else known[name].unit
+        for name, stat in product(names, wanted.stats)
+    }
+    return _windowed_table(stored, names, wanted, writer), units
 
 
 def _raw_table(stored: Stored, names: list[str], writer: TableWriter) -> dict[str, Column]:
@@ -93,26 +110,28 @@ def _union(first: IntArray, second: IntArray) -> IntArray:
 
 
 def _windowed_table(
-    stored: Stored, names: list[str], step: int, stat: Stat, writer: TableWriter
+    stored: Stored, names: list[str], wanted: Statistics, writer: TableWriter
 ) -> dict[str, Column]:
     """A row for each window from the first that has a value to the last."""
-    first, count = stored.window_span(step)
-    writer.check_size(count, len(names) + 1)
+    span = stored.window_span(wanted.every, wanted.zone)
+    count, width = span.count, len(names) * len(wanted.stats) + 1
+    writer.check_size(count, width)
     check_density(stored, count * len(names), "Ask for a longer `every`, a shorter range, or raw readings.")
-    writer.make_room(count, len(names) + 1)
+    writer.make_room(count, width)
     filled = {
-        name: np.zeros(count, np.int64) if stat == "count" else np.full(count, np.nan) for name in names
+        (name, stat): np.zeros(count, np.int64) if stat == "count" else np.full(count, np.nan)
+        for name, stat in product(names, wanted.stats)
     }
     has_value = np.zeros(count, bool)
     for row in range(0, count, _WINDOWS_AT_ONCE):
-        start = (first + row) * step
-        some = stored.within(max(start, stored.start), min(start + _WINDOWS_AT_ONCE * step, stored.end))
-        for name, column in filled.items():
-            totals = some.totals(name, step)
-            rows = totals["start"] // step - first
-            column[rows], has_value[rows] = windows.statistic(totals, stat), True
+        start, end = span.starts(np.array([row, min(row + _WINDOWS_AT_ONCE, count)])).tolist()
+        some = stored.within(max(start, stored.start), min(end, stored.end))
+        for name in names:
+            totals = some.totals(name, span.step)
+            rows = span.rows(totals["start"])
+            has_value[rows] = True
+            for stat in wanted.stats:
+                filled[name, stat][rows] = windows.statistic(totals, stat)
     low, high = (has_value.argmax(), count - has_value[::-1].argmax()) if has_value.any() else (0, 0)
-    # Counted in windows, since NumPy works out a range's length in floats, which drop nanoseconds.
-    times = np.arange(first + low, first + high)
-    times *= step
-    return {"time": time_column(times)} | {name: column[low:high] for name, column in filled.items()}
+    columns = {wanted.heading(*key): column[low:high] for key, column in filled.items()}
+    return {"time": time_column(span.starts(np.arange(low, high))), **columns}

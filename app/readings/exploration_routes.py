@@ -16,10 +16,11 @@ from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.errors import Invalid
 from app.core.http import Db, Name, PathName
-from app.core.times import Duration, Range, TimeRange, parse_duration
+from app.core.times import Range, TimeRange
 from app.durations import HOUR
 from app.formats.export import time_column
 from app.readings import channels, windows
+from app.readings.calendar import Every, Windows
 from app.readings.columns import check_density
 from app.readings.store import Stored
 from app.readings.windows import Stat, Totals
@@ -64,32 +65,31 @@ class Relation(BaseModel):
 
 @dataclass(frozen=True)
 class _Channel:
-    """Its valid readings in a range, which spans `windows` windows of `step` (ns)."""
+    """Its valid readings in a range, and the windows that they span."""
 
     stored: Stored
     name: str
-    step: int
-    windows: int
+    span: Windows
     low: float
     high: float
 
     @property
     def most_totals(self) -> int:
-        return min(self.windows, self.stored.most_count(self.name))
+        return min(self.span.count, self.stored.most_count(self.name))
 
     def totals(self, least: float = -np.inf) -> Totals:
-        return self.stored.totals(self.name, self.step, max(self.low, least), self.high)
+        return self.stored.totals(self.name, self.span.step, max(self.low, least), self.high)
 
 
-def _stored(session: Session, bridge: Bridge, name: str, period: TimeRange, step: int) -> _Channel:
+def _stored(session: Session, bridge: Bridge, name: str, period: TimeRange, every: str) -> _Channel:
     known = channels.all_channels(session, bridge.id)
     if name not in known:
         raise channels.unknown_channel(name, list(known), "channel")
     stored = Stored.of(session, bridge.id, [name], *period.resolve(bridge.timezone))
-    count = stored.window_span(step)[1]
-    if count > _MOST_WINDOWS:
+    span = stored.window_span(every, period.timezone or bridge.timezone)
+    if span.count > _MOST_WINDOWS:
         raise Invalid(f"That makes over {_MOST_WINDOWS:,} windows. {_FEWER}")
-    return _Channel(stored, name, step, count, *channels.valid_range(known[name].valid_range))
+    return _Channel(stored, name, span, *channels.valid_range(known[name].valid_range))
 
 
 @router.get("/spectrum", responses=table_responses(Spectrum))
@@ -100,20 +100,18 @@ async def get_spectrum(
     caller: Reader,
     period: Range,
     answer: TableAnswer,
-    every: Duration = "1h",
+    every: Every = "1h",
     stat: Stat = "mean",
 ) -> Response:
     """A channel's power against period, from the length of its record down to two windows."""
 
     def read() -> Response:
         with db.read() as session:
-            own = _stored(
-                session, get_bridge(session, bridge, caller), channel, period, parse_duration(every)
-            )
-            check_density(own.stored, own.windows, _FEWER, _ANY_DENSITY_WINDOWS)
-            answer.allowance.need(own.windows * _WINDOW_BYTES)
+            own = _stored(session, get_bridge(session, bridge, caller), channel, period, every)
+            check_density(own.stored, own.span.count, _FEWER, _ANY_DENSITY_WINDOWS)
+            answer.allowance.need(own.span.count * _WINDOW_BYTES)
             series = _evenly_spaced(own, stat, every)
-        periods, power = power_by_period(series, own.step / HOUR)
+        periods, power = power_by_period(series, own.span.mean_length / HOUR)
         peaks = [
             {"period_hours": periods[i], "amplitude": np.sqrt(2 * power[i])}
             for i in strongest_cycles(periods, power)
@@ -125,14 +123,14 @@ async def get_spectrum(
 
 
 def _evenly_spaced(channel: _Channel, stat: Stat, every: str) -> FloatArray:
-    totals, step = channel.totals(), channel.step
+    totals = channel.totals()
     if len(totals) < 16:
         raise Invalid(
             f"'{channel.name}' has {len(totals)} windows of {every} here; a spectrum needs 16. "
             "Shorten `every`."
         )
-    first, last = totals["start"][[0, -1]]
-    return windows.on_grid(totals, stat, first, step, (last - first) // step + 1)
+    rows = channel.span.rows(totals["start"])
+    return windows.on_grid(totals, stat, rows - rows[0], rows[-1] - rows[0] + 1)
 
 
 @router.get("/relation", responses=table_responses(Relation))
@@ -144,7 +142,7 @@ async def get_relation(
     caller: Reader,
     period: Range,
     answer: TableAnswer,
-    every: Duration = "10min",
+    every: Every = "10min",
     x_stat: Stat = "mean",
     y_stat: Stat = "mean",
     x_min: Annotated[
@@ -159,7 +157,7 @@ async def get_relation(
     def read() -> Response:
         with db.read() as session:
             row = get_bridge(session, bridge, caller)
-            of_x, of_y = (_stored(session, row, name, period, parse_duration(every)) for name in (x, y))
+            of_x, of_y = (_stored(session, row, name, period, every) for name in (x, y))
             answer.allowance.need(max(of_x.most_totals, of_y.most_totals) * _WINDOW_BYTES)
             times, xs, ys = _paired(of_x, of_y, x_stat, y_stat, x_min)
         if len(times) < 3 or not np.ptp(xs) or not np.ptp(ys):
@@ -185,14 +183,14 @@ def _paired(
     x: _Channel, y: _Channel, x_stat: Stat, y_stat: Stat, x_min: float | None
 ) -> tuple[IntArray, FloatArray, FloatArray]:
     """The starts of the windows that both have, and each one's statistic in them."""
-    all_x, y_totals, step = x.totals(), y.totals(), x.step
+    all_x, y_totals = x.totals(), y.totals()
     x_totals = all_x if x_min is None else x.totals(x_min)
     # A window in which only light vehicles passed has a load of zero, not a missing one.
     counted = (all_x if x_stat in ("sum", "count") else x_totals)["start"]
-    has_x = np.isin(y_totals["start"] // step, counted // step, kind="table")
+    has_x = x.span.among(y_totals["start"], counted)
     times = y_totals["start"][has_x]
     ys = windows.statistic(y_totals, y_stat)[has_x]
-    is_shared = np.isin(x_totals["start"] // step, times // step, kind="table")
+    is_shared = x.span.among(x_totals["start"], times)
     xs = np.zeros(len(times))
     xs[times.searchsorted(x_totals["start"][is_shared])] = windows.statistic(x_totals, x_stat)[is_shared]
     return times, xs, ys

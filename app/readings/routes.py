@@ -11,10 +11,12 @@ from app.core.bodies import FILE_BODY, File, LargeFile
 from app.core.errors import Invalid
 from app.core.http import Db, PathName, PathNumber, unaudited
 from app.core.paging import Page, Paging
-from app.core.times import Duration, Range, parse_duration
+from app.core.times import Range
 from app.formats.instants import Zone
 from app.readings import channels, datasets
 from app.readings import service as readings
+from app.readings.calendar import Every
+from app.readings.columns import Statistics
 from app.readings.posted import AmbiguousTime, read_posted
 from app.readings.schemas import (
     READINGS_BODY,
@@ -108,18 +110,24 @@ async def get_readings(
     period: Range,
     answer: TableAnswer,
     channel: Annotated[list[str] | None, Query(description="Names or patterns; default all")] = None,
-    every: Annotated[Duration | None, Query(description="Such as 10min; default raw")] = None,
-    stat: Annotated[Stat | None, Query(description="With `every`; default mean")] = None,
+    every: Annotated[
+        Every | None, Query(description="Such as 10min; or 1d, 1w or 1mo on the bridge's clock. Default raw")
+    ] = None,
+    stat: Annotated[
+        list[Stat] | None,
+        Query(description="With `every`; default mean. With several, columns are named like `T1.max`"),
+    ] = None,
 ) -> Response:
-    """Readings exactly as they were sent, or one statistic per window."""
+    """Readings exactly as they were sent, or statistics per window."""
     if stat and not every:
         raise Invalid("`stat` needs `every`, such as every=10min.")
-    step = parse_duration(every) if every else None
+    stats: list[Stat] = list(dict.fromkeys(stat)) if stat else ["mean"]
 
     def read() -> Response:
         with db.read() as session:
-            bounds = period.resolve(get_bridge(session, bridge, caller).timezone)
-            table, units = readings.read_table(session, bridge, channel, bounds, step, stat or "mean", answer)
+            zone = get_bridge(session, bridge, caller).timezone
+            wanted = Statistics(every, period.timezone or zone, stats) if every else None
+            table, units = readings.read_table(session, bridge, channel, period.resolve(zone), wanted, answer)
         return answer.respond(table, units=units)
 
     return await answer.allowance.run(read)

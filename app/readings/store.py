@@ -14,9 +14,10 @@ from app.core.bulk import Among, in_parts
 from app.core.caches import Cache
 from app.core.times import EARLIEST, LATEST
 from app.readings import codec, windows
+from app.readings.calendar import Windows
 from app.readings.codec import Decoded
 from app.readings.tables import Block, BlockRow, Dataset
-from app.readings.windows import SUMMARY_STEP, TOTALS, Totals
+from app.readings.windows import SUMMARY_STEP, TOTALS, Step, Totals
 
 # Small enough for the processor's cache.
 _PIECE_VALUES = 2**17
@@ -147,11 +148,10 @@ class Stored:
         blocks = [block for each in self.blocks.values() for block in each]
         return min((b.start for b in blocks), default=LATEST), max((b.end for b in blocks), default=EARLIEST)
 
-    def window_span(self, step: int) -> tuple[int, int]:
-        """The windows of `step` (ns) that the blocks reach: the first one's number, and their count."""
+    def window_span(self, every: str, zone: str | None) -> Windows:
+        """Those that the blocks reach."""
         start, end = self.extent()
-        start, end = max(start, self.start), min(end, self.end)
-        return (start // step, (end - 1) // step - start // step + 1) if start < end else (0, 0)
+        return Windows.covering(max(start, self.start), min(end, self.end), every, zone)
 
     def pieces(self, channel: str) -> Iterator[Piece]:
         return self._pieces(self.blocks.get(channel, []))
@@ -173,10 +173,10 @@ class Stored:
         counted = [(len(piece.times), piece.overruled) for piece in self._pieces(rest)]
         return sum(b.instants for b in whole) + sum(n for n, _ in counted), sum(n for _, n in counted)
 
-    def totals(self, channel: str, step: int, low: float = -np.inf, high: float = np.inf) -> Totals:
+    def totals(self, channel: str, step: Step, low: float = -np.inf, high: float = np.inf) -> Totals:
         """Totals per window of the values from `low` to `high`."""
         parts, scan = [], self.blocks.get(channel, [])
-        if step % SUMMARY_STEP == 0 and any(block.has_summary for block in scan):
+        if any(block.has_summary for block in scan) and not np.any(step % SUMMARY_STEP):
             # A summary is part of its block, and is used only where no other overlaps: it can't go stale.
             summarised = set()
             for some in _groups([b for b in self._split(scan)[0] if b.has_summary], values=np.inf):
@@ -202,7 +202,8 @@ class Stored:
                 column = np.full(length, np.nan)
                 column[rows] = np.where((values >= low) & (values <= high), values, np.nan)
                 return column
-        return windows.on_grid(self.totals(channel, step, low, high), "mean", self.start, step, length)
+        totals = self.totals(channel, step, low, high)
+        return windows.on_grid(totals, "mean", (totals["start"] - self.start) // step, length)
 
     def _split(self, blocks: list[BlockInfo]) -> tuple[list[BlockInfo], list[BlockInfo]]:
         """The blocks that lie inside the range and overlap no other, and the rest."""
@@ -251,7 +252,7 @@ class Stored:
         return self._fetched
 
 
-def total_within(times: IntArray, values: FloatArray, step: int, low: float, high: float) -> Totals:
+def total_within(times: IntArray, values: FloatArray, step: Step, low: float, high: float) -> Totals:
     """`windows.total` of the values from `low` to `high`."""
     if low > -np.inf or high < np.inf:
         is_valid = (values >= low) & (values <= high)

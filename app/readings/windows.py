@@ -11,6 +11,8 @@ from app.durations import MINUTE
 
 Stat = Literal["mean", "min", "max", "rms", "count", "sum", "std"]
 Totals = NDArray[np.void]
+# Windows' length (ns) on a grid from 1970; or, where their lengths differ, the instants at which they begin.
+Step = int | IntArray
 
 SUMMARY_STEP = 10 * MINUTE
 TOTALS = np.dtype(
@@ -22,11 +24,17 @@ def _firsts(starts: IntArray) -> IntArray:
     return np.flatnonzero(np.concatenate(([True], starts[1:] != starts[:-1])))
 
 
-def total(times: IntArray, values: FloatArray, step: int) -> Totals:
+def _starts(times: IntArray, step: Step) -> IntArray:
+    return (
+        step[step.searchsorted(times, "right") - 1] if isinstance(step, np.ndarray) else times // step * step
+    )
+
+
+def total(times: IntArray, values: FloatArray, step: Step) -> Totals:
     """Totals per window of `step` (ns) that has values. `times` (ns, rising) and `values` have shape (n,)."""
     if not len(times):
         return np.empty(0, TOTALS)
-    starts = times // step * step
+    starts = _starts(times, step)
     firsts = _firsts(starts)
     totals = np.empty(len(firsts), TOTALS)
     totals["start"] = starts[firsts]
@@ -39,10 +47,10 @@ def total(times: IntArray, values: FloatArray, step: int) -> Totals:
     return totals
 
 
-def combine(parts: Sequence[Totals], step: int) -> Totals:
+def combine(parts: Sequence[Totals], step: Step) -> Totals:
     """Totals for windows of `step` (ns), in time order, from those of windows that lie within them."""
     joined = np.concatenate([*parts, np.empty(0, TOTALS)])
-    joined["start"] = joined["start"] // step * step
+    joined["start"] = _starts(joined["start"], step)
     if (np.diff(joined["start"]) > 0).all():
         return joined
     joined = joined[np.argsort(joined["start"], kind="stable")]
@@ -67,8 +75,8 @@ def statistic(totals: Totals, stat: Stat) -> FloatArray:
     return totals[stat].astype(np.float64)
 
 
-def on_grid(totals: Totals, stat: Stat, start: int, step: int, length: int) -> FloatArray:
-    """`stat` for `length` windows of `step` from `start` (ns). An empty one is NaN, or counts 0."""
+def on_grid(totals: Totals, stat: Stat, rows: IntArray, length: int) -> FloatArray:
+    """`stat` for `length` windows, where `rows` places the totals. An empty one is NaN, or counts 0."""
     column = np.full(length, 0.0 if stat == "count" else np.nan)
-    column[(totals["start"] - start) // step] = statistic(totals, stat)
+    column[rows] = statistic(totals, stat)
     return column

@@ -58,3 +58,17 @@ def test_the_examples_work(client):
     )
     ok(client.put("/models/m1/live", json=example("LiveIn")))
     assert None not in ok(client.post("/models/m1/residual-flags", json=readings))["columns"]["flagged"]
+
+
+def test_no_parameter_that_takes_one_value_lets_the_last_of_two_win(client):
+    tried = 0
+    for path, methods in ok(client.get("http://test/openapi.json"))["paths"].items():
+        address = "http://test" + re.sub(r"\{\w+\}", "1", path)
+        for method, operation in methods.items():
+            in_query = [each for each in operation.get("parameters", []) if each["in"] == "query"]
+            for parameter in in_query:
+                name, is_list = parameter["name"], "'array'" in str(parameter["schema"])
+                answer = client.request(method, address, params={name: ["1", "2"]})
+                assert (f"'{name}' is given several values" in answer.text) != is_list, (path, name)
+                tried += 1
+    assert tried > 100
