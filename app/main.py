@@ -33,6 +33,7 @@ from app.jobs import routes as jobs
 from app.kinds import routes as kinds
 from app.models import routes as models
 from app.models.loading import LoadedVersions
+from app.notifications import routes as notifications
 from app.operations import health
 from app.operations import routes as operation
 from app.operations.tracing import Trace
@@ -79,7 +80,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [traces, access]
+    features += [traces, notifications, access]
     for feature in features:
         app.include_router(
             feature.router,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import parse_qsl, urlencode
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 
@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     admin_key: SecretStr | None = None
     root_path: str = ""
+    public_url: HttpUrl | None = None
 
     parallel_jobs: PositiveInt = Field(default_factory=lambda: max(1, _cores() // 2))
     job_threads: PositiveInt = Field(default_factory=lambda: min(2, _cores()))
@@ -75,6 +76,7 @@ class Settings(BaseSettings):
         own = {
             "SPANWATCH_DATABASE_URL": self.database.render_as_string(hide_password=False),
             "SPANWATCH_WEBHOOKS_ALLOW_PRIVATE": str(self.webhooks_allow_private),
+            "SPANWATCH_PUBLIC_URL": str(self.public_url or ""),
             "SPANWATCH_LOG_LEVEL": self.log_level,
         }
         # Threads that spin while they wait make a job twenty times slower on a busy machine.

@@ -1,4 +1,4 @@
-"""The long-lived process that scores readings and sends webhooks, so that no training delays an alarm."""
+"""The long-lived process that scores readings and sends word of them, so that no training delays an alarm."""
 
 import asyncio
 import logging
@@ -7,13 +7,13 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 
 from app.alarms.scoring import TURN, Scorer
 from app.core.database import Database
 from app.core.logs import configure_logs
 from app.integrations import outbox
-from app.integrations.sending import send
+from app.integrations.webhooks import Webhooks
+from app.notifications.sender import Notifications
 from app.operations.health import report_alive
 from app.schedules.service import retrain_due
 from app.settings import Settings
@@ -38,14 +38,14 @@ def main() -> None:
     settings = Settings()
     configure_logs(settings.log_level)
     database = Database(settings.database)
-    call_receiver = partial(send, allow_private=settings.webhooks_allow_private)
+    outboxes = (Webhooks(database, settings), Notifications(database, settings))
     scorer = Scorer(database)
     chores = (
         (scorer.renew_turn, TURN.total_seconds() / 4),
-        (lambda: asyncio.run(outbox.keep_sending(database, call_receiver)), 1),
+        (lambda: asyncio.run(outbox.keep_sending(outboxes)), 1),
         (lambda: retrain_due(database), 1),
         (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),
-        (lambda: outbox.forget_old_deliveries(database), 3600),
+        (lambda: outbox.forget_old_deliveries(outboxes), 3600),
     )
     for chore in chores:
         threading.Thread(target=_repeat, args=chore, daemon=True).start()

@@ -1,30 +1,26 @@
-"""Sending each webhook the changes that it hasn't had, in order, for as long as it takes."""
+"""Giving each subscriber what it hasn't had, for as long as it takes, from any number of processes."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import timedelta
-from fnmatch import fnmatchcase
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from app.core import changes
-from app.core.changes import LAST_POSITION, RESTORED, Change
+from app.core.changes import LAST_POSITION, Change
 from app.core.database import NOW, Database, now
-from app.integrations.schemas import ChangeOut
-from app.integrations.sending import TIMEOUT_SECONDS, Outcome
-from app.integrations.tables import Delivery, Webhook
+from app.integrations.tables import Subscriber, Try
+from app.settings import Settings
 
-# Makes one try, and ends within `TIMEOUT_SECONDS`.
-Send = Callable[[Webhook, ChangeOut], Awaitable[Outcome]]
+Row = TypeVar("Row", bound=Subscriber)
 
-_IS_DUE = (
-    Webhook.is_enabled & (Webhook.next_try_at <= NOW) & (Webhook.position < LAST_POSITION.scalar_subquery())
-)
-_DUE_IDS = select(Webhook.id).where(_IS_DUE)
-_TURN = timedelta(seconds=2 * TIMEOUT_SECONDS)
+# How long a subscriber is left to a sender that doesn't save anything.
+TURN = timedelta(seconds=20)
 _LOOK_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 60
 _LOG_KEPT = timedelta(days=30)
@@ -32,101 +28,99 @@ _LOG_KEPT = timedelta(days=30)
 log = logging.getLogger(__name__)
 
 
-async def keep_sending(database: Database, send: Send) -> None:
-    """Each webhook has a task of its own, so a slow receiver delays only itself."""
-    # Names are looked up in these threads too, and a dead name server holds one for each webhook.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(128, "webhook"))
-    async with asyncio.TaskGroup() as deliveries:
+@dataclass(frozen=True)
+class Outcome:
+    """How one try went. It has no `error` if it was delivered."""
+
+    status: int | None = None
+    error: str | None = None
+    # How long the receiver asks to be left alone; or that it wants nothing more.
+    pause: timedelta = timedelta()
+    is_gone: bool = False
+
+
+class Outbox(ABC, Generic[Row]):
+    """One kind of subscriber."""
+
+    table: type[Row]
+    tries: type[Try]
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database, self.settings = database, settings
+        self._is_due = self.table.is_enabled & (self.table.next_try_at <= NOW) & self.has_work()
+        self._due_ids = select(self.table.id).where(self._is_due)
+
+    def has_work(self) -> ColumnElement[bool]:
+        return self.table.position < LAST_POSITION.scalar_subquery()
+
+    @abstractmethod
+    async def deliver(self, subscriber: Row) -> None:
+        """Sends until nothing is left, a try fails, or the turn is lost."""
+
+    def take_due(self) -> list[Row]:
+        """Subscribers with something to send, each now this process's for a turn."""
+        if not self.database.scalars(self._due_ids):
+            return []
+        with self.database.write() as session:
+            due = list(
+                session.scalars(select(self.table).where(self._is_due).with_for_update(skip_locked=True))
+            )
+            for subscriber in due:
+                subscriber.next_try_at = now() + TURN
+            return due
+
+
+async def keep_sending(outboxes: Sequence[Outbox[Any]]) -> None:
+    """Each subscriber has a task of its own, so a slow receiver delays only itself."""
+    # Names are looked up in these threads too, and a dead name server holds one for each subscriber.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(128, "outbox"))
+    async with asyncio.TaskGroup() as turns:
         while True:
             try:
-                for webhook in await asyncio.to_thread(_take_due, database):
-                    deliveries.create_task(_deliver(database, webhook, send))
+                for outbox in outboxes:
+                    for subscriber in await asyncio.to_thread(outbox.take_due):
+                        turns.create_task(_take_turn(outbox, subscriber))
             except Exception as error:
-                log.warning("Webhooks wait: %s", getattr(error, "orig", repr(error)))
+                log.warning("Webhooks and notifications wait: %s", getattr(error, "orig", repr(error)))
                 await asyncio.sleep(1)
             await asyncio.sleep(_LOOK_SECONDS)
 
 
-def _take_due(database: Database) -> list[Webhook]:
-    """Webhooks with something to send, each now this process's for a turn."""
-    if not database.scalars(_DUE_IDS):
-        return []
-    with database.write() as session:
-        webhooks = list(session.scalars(select(Webhook).where(_IS_DUE).with_for_update(skip_locked=True)))
-        for webhook in webhooks:
-            webhook.next_try_at = now() + _TURN
-        return webhooks
-
-
-async def _deliver(database: Database, webhook: Webhook, send: Send) -> None:
+async def _take_turn(outbox: Outbox[Row], subscriber: Row) -> None:
     try:
-        for change in await asyncio.to_thread(_backlog, database, webhook):
-            if _wants(webhook, change):
-                outcome = await send(webhook, ChangeOut.model_validate(change))
-                if not await asyncio.to_thread(_note_try, database, webhook, change, outcome):
-                    return
-            webhook.position = change.position
-        await asyncio.to_thread(_end_turn, database, webhook)
+        await outbox.deliver(subscriber)
     except Exception as error:
-        log.warning("Webhook %s waits for its next turn: %s", webhook.id, getattr(error, "orig", repr(error)))
+        kind, cause = outbox.table.__name__, getattr(error, "orig", repr(error))
+        log.warning("%s %s waits for its next turn: %s", kind, subscriber.id, cause)
 
 
-def _backlog(database: Database, webhook: Webhook) -> Sequence[Change]:
-    later = select(Change).where(Change.position > webhook.position)
-    with database.read() as session:
-        return session.scalars(later.order_by(Change.position).limit(500)).all()
+def backlog(session: Session, subscriber: Subscriber) -> Sequence[Change]:
+    later = select(Change).where(Change.position > subscriber.position)
+    return session.scalars(later.order_by(Change.position).limit(500)).all()
 
 
-def _wants(webhook: Webhook, change: Change) -> bool:
-    is_its_type = webhook.types is None or any(fnmatchcase(change.type, pattern) for pattern in webhook.types)
-    return (
-        is_its_type
-        and change.data.get("is_pushed", change.type != "alarm.recorded")
-        and (webhook.bridges is None or change.bridge in webhook.bridges or change.type == RESTORED)
-    )
+def save(session: Session, subscriber: Subscriber, wait: timedelta) -> bool:
+    """Stores its progress, and keeps other senders away for `wait`.
 
-
-def _note_try(database: Database, webhook: Webhook, change: Change, outcome: Outcome) -> bool:
-    """Says whether to go on to the next change."""
-    if outcome.error:
-        backoff = timedelta(seconds=min(2 ** min(webhook.failures, 10), _LONGEST_WAIT_SECONDS))
-        wait = max(backoff, outcome.pause)
-        webhook.failures += 1
-        webhook.is_enabled = not outcome.is_gone
-    else:
-        webhook.position, webhook.failures, wait = change.position, 0, _TURN
-    with database.write() as session:
-        if not _save(session, webhook, wait):
-            return False
-        log_try(session, webhook, ChangeOut.model_validate(change), outcome)
-        if outcome.is_gone:
-            changes.record(session, "webhook.disabled", None, webhook=webhook.id)
-    return outcome.error is None
-
-
-def _end_turn(database: Database, webhook: Webhook) -> None:
-    with database.write() as session:
-        _save(session, webhook, timedelta())
-
-
-def _save(session: Session, webhook: Webhook, wait: timedelta) -> bool:
-    """Does nothing, and says so, if the webhook has since been changed or given to another process."""
-    mine = update(Webhook).filter_by(id=webhook.id, next_try_at=webhook.next_try_at)
-    webhook.next_try_at = now() + wait
-    progress = {
-        name: getattr(webhook, name) for name in ("position", "failures", "is_enabled", "next_try_at")
-    }
+    Does nothing, and says so, if the subscriber has since been changed or given to another process.
+    """
+    mine = update(type(subscriber)).filter_by(id=subscriber.id, next_try_at=subscriber.next_try_at)
+    subscriber.next_try_at = now() + wait
+    progress = {name: getattr(subscriber, name) for name in ("position", "failures", "next_try_at")}
     return bool(session.connection().execute(mine.values(progress)).rowcount)
 
 
-def log_try(session: Session, webhook: Webhook, change: ChangeOut, outcome: Outcome) -> Delivery:
-    delivery = Delivery(webhook_id=webhook.id, position=change.position or None, type=change.type)
-    delivery.status, delivery.error = outcome.status, outcome.error
-    session.add(delivery)
-    session.flush()
-    return delivery
+def save_try(session: Session, subscriber: Subscriber, outcome: Outcome) -> bool:
+    """As `save`. A delivery renews the turn, and a failure ends it with a pause."""
+    if outcome.error is None:
+        subscriber.failures = 0
+        return save(session, subscriber, TURN)
+    backoff = timedelta(seconds=min(2 ** min(subscriber.failures, 10), _LONGEST_WAIT_SECONDS))
+    subscriber.failures += 1
+    return save(session, subscriber, max(backoff, outcome.pause))
 
 
-def forget_old_deliveries(database: Database) -> None:
-    with database.write() as session:
-        session.execute(delete(Delivery).where(Delivery.at < now() - _LOG_KEPT))
+def forget_old_deliveries(outboxes: Sequence[Outbox[Any]]) -> None:
+    for outbox in outboxes:
+        with outbox.database.write() as session:
+            session.execute(delete(outbox.tries).where(outbox.tries.at < now() - _LOG_KEPT))

@@ -10,6 +10,12 @@ Types = Annotated[list[Name], Field(min_length=1, max_length=100)]
 Bridges = Annotated[list[Name], Field(min_length=1, max_length=20_000)]
 
 
+def refuse_null(value: object) -> object:
+    if value is None:
+        raise ValueError("it can't be null. Leave it out to keep it as it is")
+    return value
+
+
 class ChangeOut(Output):
     position: int = Field(description="Rises from change to change, with gaps")
     type: str = Field(examples=["alarm.opened"])
@@ -43,12 +49,7 @@ class WebhookPatch(Input):
     bridges: Bridges | None = Field(None, description="Null for all")
     is_enabled: bool | None = None
 
-    @field_validator("url", "is_enabled")
-    @classmethod
-    def _is_not_null(cls, value: object) -> object:
-        if value is None:
-            raise ValueError("it can't be null. Leave it out to keep it as it is")
-        return value
+    _are_not_null = field_validator("url", "is_enabled")(refuse_null)
 
 
 class Rotation(Input):
@@ -73,10 +74,13 @@ class NewWebhook(WebhookOut):
     secret: str = Field(description="Verifies the signatures; shown this once")
 
 
-class DeliveryOut(Output):
+class TryOut(Output):
     id: int
-    position: int | None = Field(description="Null for a test call")
     type: str
     at: datetime
     status: int | None
     error: str | None = Field(description="Null if it was delivered")
+
+
+class DeliveryOut(TryOut):
+    position: int | None = Field(description="Null for a test call")

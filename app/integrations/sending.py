@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass
 from datetime import UTC, timedelta
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -14,23 +13,13 @@ from standardwebhooks import Webhook as Signer
 from app.core.database import now
 from app.core.errors import Invalid
 from app.integrations.addresses import allowed_addresses
+from app.integrations.outbox import Outcome
 from app.integrations.schemas import ChangeOut
 from app.integrations.tables import Webhook
 
 # From looking up the name to the answer's last header.
 TIMEOUT_SECONDS = 10
 _LONGEST_PAUSE = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How one try went. It has no `error` if the change was delivered."""
-
-    status: int | None = None
-    error: str | None = None
-    # How long the receiver asks to be left alone; or that it wants nothing more.
-    pause: timedelta = timedelta()
-    is_gone: bool = False
 
 
 async def send(webhook: Webhook, change: ChangeOut, allow_private: bool) -> Outcome:

@@ -16,7 +16,7 @@ from app.core.http import AppSettings, Db, PathNumber
 from app.core.paging import Page, Paging
 from app.core.times import to_timedelta
 from app.integrations.addresses import check_host
-from app.integrations.outbox import log_try
+from app.integrations.outbox import Outcome
 from app.integrations.schemas import (
     ChangeOut,
     DeliveryOut,
@@ -26,8 +26,9 @@ from app.integrations.schemas import (
     WebhookOut,
     WebhookPatch,
 )
-from app.integrations.sending import Outcome, send
+from app.integrations.sending import send
 from app.integrations.tables import Delivery, Webhook
+from app.integrations.webhooks import log_try
 from app.settings import Settings
 
 router = APIRouter(prefix="/webhooks", tags=["integration"])

@@ -18,7 +18,7 @@ from app.core.pooling import is_pooled
 # Every release has had these.
 _OWN_TABLES = {"alembic_version", "bridges", "changes", "counters", "versions"}
 # The tables whose ids other systems keep.
-_NUMBERED = ("alarms", "api_keys", "datasets", "events", "forecasts", "jobs", "webhooks")
+_NUMBERED = ("alarms", "api_keys", "datasets", "events", "forecasts", "jobs", "notifications", "webhooks")
 _SKIPPED_IDS = 1_000_000
 _SIGNATURES = {"SQLite": b"SQLite format 3\0", "PostgreSQL": b"PGDMP"}
 _SKIP_ON_SQLITE = (
@@ -77,7 +77,7 @@ def back_up(database: Database, file: Path) -> None:
             f"There is no Spanwatch database at {database.engine.url.database}, so nothing was backed up. "
             "Set SPANWATCH_DATA_DIR or SPANWATCH_DATABASE_URL as the service has them."
         )
-    # Only a whole backup gets its name. It holds webhook secrets, so only its owner may read it.
+    # Only a whole backup gets its name. It holds secrets, so only its owner may read it.
     partial = file.with_name(f"{file.name}.partial")
     partial.unlink(missing_ok=True)
     partial.touch(0o600)

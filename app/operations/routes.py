@@ -20,6 +20,7 @@ from app.core.paging import Page, Paging
 from app.integrations.tables import Webhook
 from app.jobs.schemas import JobStatus
 from app.jobs.tables import Job
+from app.notifications.tables import Notification
 from app.operations.health import readiness
 from app.operations.tables import AuditEntry
 
@@ -49,6 +50,8 @@ def _database_gauges(session: Session) -> CollectorRegistry:
     gauge("bridges_waiting", "Bridges with readings that are not yet judged").set(behind or 0)
     gauge("webhook_backlog", "Changes that the slowest enabled webhook is behind").set(backlog or 0)
     gauge("webhooks_disabled", "Webhooks that are sent nothing").set(disabled or 0)
+    failing = session.scalar(select(func.count()).where(Notification.is_enabled, Notification.failures > 0))
+    gauge("notifications_failing", "Recipients whose last message could not be sent").set(failing or 0)
     open_alarms = select(Alarm.kind, func.count()).where(Alarm.state != "cleared")
     for name, column, labels, query in (
         ("jobs", Job.status, JobStatus, select(Job.status, func.count())),

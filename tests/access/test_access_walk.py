@@ -7,7 +7,7 @@ import pytest
 from app.simulation.cable_stayed import simulate_cable_stayed
 from tests.support.calls import alarms_of, new_bridge, ok, train
 
-ADMIN_ONLY = ("/keys", "/webhooks", "/audit")
+ADMIN_ONLY = ("/keys", "/webhooks", "/notifications", "/audit")
 UPLOADS = {"upload_dataset", "append_readings", "import_cost_records", "import_inspections"}
 PREDICTIONS = {"compute_control_values", "compute_residual_flags", "estimate_costs", "forecast_budget"}
 BODIES = {

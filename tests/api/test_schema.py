@@ -21,8 +21,8 @@ parameters = { "path.model" = "c" }
 include-operation-id = ["delete_bridge", "delete_model", "stop_watching"]
 parameters = { "path.bridge" = "other", "path.model" = "other" }
 [[operations]]
-# A made-up address must never be called; tests/integrations/test_webhooks.py covers these.
-include-operation-id = ["create_webhook", "patch_webhook"]
+# A made-up address must never be called; tests/integrations and tests/notifications cover these.
+include-operation-id = ["create_webhook", "patch_webhook", "create_notification", "patch_notification"]
 enabled = false
 """
 

@@ -40,6 +40,15 @@ def test_a_receiver_that_was_down_gets_every_event_in_order_and_signed(client, w
     assert webhook["secret"] not in client.get("/webhooks").text
 
 
+def test_the_process_that_sends_webhooks_also_tells_people(client):
+    with receiving(port := free_port()) as calls:
+        made = ok(client.post("/notifications", json={"url": f"json://127.0.0.1:{port}/"}))
+        bridge = upload(client)
+        ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "T", "warning": {"high": 0}}))
+        assert bridge in wait_until(lambda: calls)[0][2]["title"]
+        ok(client.delete(f"/notifications/{made['id']}"))
+
+
 def after_a_failure(client, webhook):
     wait_until(lambda: ok(client.get(webhook["path"]))["failures"])
     return ok(client.get(webhook["path"]))
