@@ -34,12 +34,14 @@ from app.kinds import routes as kinds
 from app.models import routes as models
 from app.models.loading import LoadedVersions
 from app.notifications import routes as notifications
+from app.onboarding import routes as onboarding
 from app.operations import health
 from app.operations import routes as operation
 from app.operations.tracing import Trace
 from app.portfolio import routes as portfolio
 from app.predictions import routes as predictions
 from app.predictions.readings import CACHED_BYTES
+from app.profiles import routes as profiles
 from app.readings import exploration_routes as exploration
 from app.readings import routes as readings
 from app.readings import trace_routes as traces
@@ -80,7 +82,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [traces, notifications, access]
+    features += [traces, notifications, profiles, onboarding, access]
     for feature in features:
         app.include_router(
             feature.router,

@@ -27,6 +27,7 @@ Handler = Callable[[Database, Job, Progress], Commit]
 # By name, so that a job loads only what it needs.
 HANDLERS = {
     "train": "app.kinds.registry:train",
+    "watch": "app.onboarding.work:watch",
     "modal_analysis": "app.vibration.work:analyse",
     "budget_forecast": "app.budgets.forecasting:forecast",
 }

@@ -14,6 +14,7 @@ from app.core.logs import configure_logs
 from app.integrations import outbox
 from app.integrations.webhooks import Webhooks
 from app.notifications.sender import Notifications
+from app.onboarding.rounds import follow_growing_records
 from app.operations.health import report_alive
 from app.schedules.service import retrain_due
 from app.settings import Settings
@@ -44,6 +45,7 @@ def main() -> None:
         (scorer.renew_turn, TURN.total_seconds() / 4),
         (lambda: asyncio.run(outbox.keep_sending(outboxes)), 1),
         (lambda: retrain_due(database), 1),
+        (lambda: follow_growing_records(database), 1),
         (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),
         (lambda: outbox.forget_old_deliveries(outboxes), 3600),
     )

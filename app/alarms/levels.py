@@ -13,12 +13,11 @@ from app.alarms.tables import Alarm
 from app.bridges.events import ACCEPTED
 from app.bridges.service import get_bridge
 from app.bridges.tables import Event
-from app.core.database import Database, now
+from app.core.database import Database
 from app.core.errors import Conflict, Invalid
-from app.jobs.tables import Job
 from app.models.loading import LoadedVersions
-from app.models.service import get_model, get_version, set_live, version_files
-from app.models.training import add_version
+from app.models.service import get_model, get_version, version_files
+from app.models.training import add_live_version
 from app.monitors.schemas import Acceptance
 from app.predictions.verdicts import Judge
 
@@ -93,13 +92,6 @@ def _go_live(session: Session, shifted: _Shifted, caller: Caller) -> AcceptedLev
     old = get_version(session, model, None)
     accepted = [*old.results.get("accepted", []), shifted.acceptance.model_dump(mode="json")]
     files = shifted.files | version_files(session, old.id, "held_out")
-    # Every version has a job. This one's work is already done.
-    job = Job(kind="accept_level", bridge=model.bridge, payload={"model": model.name, "request": old.request})
-    job.status, job.stage, job.progress = "succeeded", "succeeded", 1
-    job.started_at = job.finished_at = now()
-    session.add(job)
-    session.flush()
-    number = add_version(session, model, job, files, old.results | {"accepted": accepted}, old.data_hash)
-    job.result = {"model": model.name, "version": number}
-    set_live(session, model, number)
+    results = old.results | {"accepted": accepted}
+    number = add_live_version(session, model, "accept_level", old.request, files, results, old.data_hash)
     return AcceptedLevel(model=model.name, version=number, **dict(shifted.acceptance))

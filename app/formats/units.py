@@ -134,6 +134,12 @@ def is_known(unit: str) -> bool:
     return _find(unit) is not None
 
 
+def quantity_of(unit: str) -> str | None:
+    """Such as `length`."""
+    found = _find(unit)
+    return found.quantity if found else None
+
+
 def are_same(one: str, other: str) -> bool:
     if one == other or is_known(one) or is_known(other):
         return _find(one) == _find(other)

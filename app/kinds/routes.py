@@ -93,5 +93,5 @@ def get_report(model: PathName, version: PathNumber, db: Db, caller: Reader) -> 
         described = kind.describe(row, stored)
         sections = kind.report(session, stored.id, described)
         bridge = session.get(Bridge, row.bridge) if row.bridge else None
-        clock = Clock((bridge and bridge.timezone) or "UTC")
+        clock = Clock.of(bridge)
         return render("version.html", version=described, sections=sections, bridge=bridge, clock=clock)

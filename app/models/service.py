@@ -1,5 +1,7 @@
 """Finding models and versions, and moving the live pointer."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -48,6 +50,12 @@ def get_version(session: Session, model: Model, number: int | None) -> Version:
         Version.model == model.name, Version.number == version_number(model, number)
     )
     return session.scalars(query).one()
+
+
+def live_versions(session: Session, bridge: str) -> Sequence[Version]:
+    is_live = (Version.model == Model.name) & (Version.number == Model.live_version)
+    query = select(Version).join(Model, is_live).where(Model.bridge == bridge)
+    return session.scalars(query.order_by(Version.model)).all()
 
 
 def version_files(session: Session, version_id: int, stem: str) -> dict[str, bytes]:

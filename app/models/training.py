@@ -11,7 +11,7 @@ from app.access.service import Caller
 from app.analysis.core.progress import Progress
 from app.bridges.service import lock_bridge
 from app.core import changes
-from app.core.database import Database, Json, insert
+from app.core.database import Database, Json, insert, now
 from app.core.errors import Conflict, TooLarge
 from app.jobs import service as jobs
 from app.jobs.leases import Commit
@@ -70,13 +70,35 @@ def _store(session: Session, job: Job, product: Product) -> Json:
     if model is None:
         raise Conflict(f"The model '{job.payload['model']}' was deleted while it trained.")
     results = product.results.model_dump(mode="json")
-    number = add_version(session, model, job, product.files, results, product.data_hash)
+    number = _add_version(session, model, job, product.files, results, product.data_hash)
     if number == 1:
         set_live(session, model, number)
     return {"model": model.name, "version": number}
 
 
-def add_version(
+def add_live_version(
+    session: Session,
+    model: Model,
+    made_by: str,
+    request: Json,
+    files: dict[str, bytes],
+    results: Json,
+    data_hash: str,
+) -> int:
+    """Store what was made outside a training job as a locked model's live version, and give its number."""
+    # Every version has a job. This one's work is already done.
+    job = Job(kind=made_by, bridge=model.bridge, payload={"model": model.name, "request": request})
+    job.status, job.stage, job.progress = "succeeded", "succeeded", 1
+    job.started_at = job.finished_at = now()
+    session.add(job)
+    session.flush()
+    number = _add_version(session, model, job, files, results, data_hash)
+    job.result = {"model": model.name, "version": number}
+    set_live(session, model, number)
+    return number
+
+
+def _add_version(
     session: Session, model: Model, job: Job, files: dict[str, bytes], results: Json, data_hash: str
 ) -> int:
     """Store a locked model's next version, made by the request in a job's payload, and give its number."""

@@ -32,7 +32,7 @@ _FINDINGS = {
 def monitor_report(session: Session, version_id: int, version: MonitorVersion) -> list[Section]:
     held_out = HeldOut.from_files(version_files(session, version_id, "held_out"), "held_out")
     bridge = session.get_one(Bridge, version.bridge)
-    clock = Clock(bridge.timezone or "UTC")
+    clock = Clock.of(bridge)
     # A unit that was stated after training counts too.
     units = {name: each.unit for name, each in all_channels(session, bridge.id).items() if each.unit}
     version = version.model_copy(update={"units": version.units | units})

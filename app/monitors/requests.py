@@ -22,6 +22,7 @@ from app.formats.instants import parse_instant
 from app.monitors.schemas import Exclusion, MonitorRequest
 from app.readings import channels
 from app.readings.service import check_density, window_means
+from app.readings.spans import without_strays
 from app.readings.store import Stored
 
 QUANTITIES = {"deflection": DEFLECTION, "frequency": FREQUENCY}
@@ -165,9 +166,8 @@ def _main_span(stored: Stored, targets: list[str], step: int) -> tuple[int, int]
         raise Invalid(
             "Too little data: the targets have no readings in this range. Change `start` and `end`."
         )
-    stretches = np.split(starts, np.flatnonzero(np.diff(starts) > 365 * DAY) + 1)
-    kept = [stretch for stretch in stretches if len(stretch) * 20 >= max(map(len, stretches))]
-    return int(kept[0][0]), int(kept[-1][-1]) + step
+    kept = without_strays(starts)
+    return int(kept[0]), int(kept[-1]) + step
 
 
 def plan_of(request: MonitorRequest, zone: str | None = None) -> Plan:

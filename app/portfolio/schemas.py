@@ -43,6 +43,13 @@ class TargetFitness(Fitness):
     model: str
 
 
+class Offer(BaseModel):
+    model: str
+    version: int
+    error_ratio: float = Field(description="Its error over the live version's, on rows that neither had seen")
+    summary: str
+
+
 class BridgeStatus(BridgeSummary):
     watched: list[str] = Field(description="Targets of live models, and channels with limits")
     inputs: list[str]
@@ -50,6 +57,7 @@ class BridgeStatus(BridgeSummary):
     fitness: list[TargetFitness] = Field(
         description="Whether each live target's control value can be relied on"
     )
+    offers: list[Offer] = Field(description="Newer versions that do better than the live ones")
     open_alarms: list[AlarmOut]
     training_findings: list[Finding] = Field(
         description="Lasting steps and trends in live models' training periods"

@@ -17,8 +17,9 @@ from app.bridges.tables import Bridge, Rescoring, Touch
 from app.budgets.schemas import PlannedWorkOut
 from app.budgets.tables import PlannedWork
 from app.core.database import is_sqlite, now
-from app.models.tables import Model, Version
+from app.models.service import live_versions
 from app.monitors.schemas import MonitorRequest
+from app.portfolio.offers import better_versions
 from app.portfolio.schemas import Behaviour, BridgeStatus, BridgeSummary, TargetFitness, WorstChange
 from app.readings import channels
 from app.readings.tables import Channel
@@ -140,8 +141,7 @@ def ranked(session: Session, which: ColumnElement[bool], start: int, end: int) -
 
 def bridge_status(session: Session, bridge: str) -> BridgeStatus:
     (summary,) = _summaries(session, Bridge.id == bridge)
-    is_live = (Version.model == Model.name) & (Version.number == Model.live_version)
-    versions = session.scalars(select(Version).join(Model, is_live).where(Model.bridge == bridge)).all()
+    versions = live_versions(session, bridge)
     known = channels.all_channels(session, bridge)
     watched = {name for version in versions for name in version.request["targets"]}
     watched |= {name for name, channel in known.items() if channel.warning or channel.alarm}
@@ -157,6 +157,7 @@ def bridge_status(session: Session, bridge: str) -> BridgeStatus:
             for version in versions
             for name, fitness in version.results["fitness"].items()
         ],
+        offers=better_versions(session, versions),
         open_alarms=[AlarmOut.model_validate(alarm) for alarm in session.scalars(open_alarms)],
         training_findings=[
             f for version in versions for f in version.results["findings"] if f["kind"] in ("step", "trend")

@@ -111,16 +111,18 @@ def forget_empty(session: Session, bridge: str) -> None:
 
 
 def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Channel]:
-    known = all_channels(session, bridge)
+    """In their order, so that a name can make an exception to a pattern before it."""
+    known, changed = all_channels(session, bridge), {}
     for change in patches:
-        if change.name not in known:
-            raise unknown_channel(change.name, list(known), "name")
-        for field, value in change.model_dump(exclude_unset=True).items():
-            setattr(known[change.name], field, value)
-        known[change.name].is_described = True
-        if "unit" in change.model_fields_set:
-            known[change.name].is_unit_stated = change.unit is not None
-    return [known[change.name] for change in patches]
+        fields = change.model_dump(exclude_unset=True, exclude={"name"})
+        for name in [change.name] if change.name in known else match(known, [change.name], "name"):
+            channel = changed[name] = known[name]
+            for field, value in fields.items():
+                setattr(channel, field, value)
+            channel.is_described = True
+            if "unit" in fields:
+                channel.is_unit_stated = change.unit is not None
+    return list(changed.values())
 
 
 def describe(session: Session, bridge: str, channels: list[Channel]) -> list[ChannelOut]:

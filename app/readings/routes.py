@@ -8,8 +8,9 @@ from app.bridges.service import get_bridge, look_up_destination
 from app.bridges.tables import Bridge
 from app.core.answers import TableAnswer, table_responses
 from app.core.bodies import FILE_BODY, File, LargeFile
+from app.core.bulk import one_of
 from app.core.errors import Invalid
-from app.core.http import Db, PathName, PathNumber, unaudited
+from app.core.http import Db, Name, PathName, PathNumber, unaudited
 from app.core.paging import Page, Paging
 from app.core.times import Range
 from app.formats.instants import Zone
@@ -134,11 +135,14 @@ async def get_readings(
 
 
 @router.get("/channels")
-def list_channels(bridge: PathName, db: Db, caller: Reader, paging: Paging) -> Page[ChannelOut]:
+def list_channels(
+    bridge: PathName, db: Db, caller: Reader, paging: Paging, group: Name | None = None
+) -> Page[ChannelOut]:
     """Channels with their counts, spans and health."""
     with db.read() as session:
         get_bridge(session, bridge, caller)
-        rows, cursor = paging.rows(session, channels.of_bridge(bridge), Channel.id)
+        own = channels.of_bridge(bridge).where(one_of(Channel.group, group))
+        rows, cursor = paging.rows(session, own, Channel.id)
         return Page(items=channels.describe(session, bridge, rows), next=cursor)
 
 
@@ -146,7 +150,7 @@ def list_channels(bridge: PathName, db: Db, caller: Reader, paging: Paging) -> P
 def patch_channels(
     bridge: PathName, body: list[ChannelPatch] | ChannelPatch, db: Db, caller: Engineer
 ) -> Page[ChannelOut]:
-    """Describe one channel or several. Only the fields that are sent change."""
+    """Describe channels, by name or by pattern. Only the fields that are sent change."""
     with db.write() as session:
         get_bridge(session, bridge, caller, lock=True)
         changed = readings.patch_channels(session, bridge, body if isinstance(body, list) else [body])

@@ -3,6 +3,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from app.analysis.profiling.vocabulary import Role
 from app.core.http import Input, Name, Output
 from app.core.times import Instant
 from app.formats.options import ReadAs, ReadOptions, Skipped
@@ -72,8 +73,10 @@ class ChannelPatch(Input):
         json_schema_extra={"examples": [{"name": "D", "unit": "mm", "alarm": {"low": -250, "high": 250}}]}
     )
 
-    name: Name
+    name: Name = Field(description="Or a pattern such as *_tilt, for all the channels that it matches")
     quantity: Name | None = Field(None, description="Such as temperature, displacement or tilt")
+    role: Role | None = Field(None, description="What watching does with it; null leaves that to the profile")
+    group: Name | None = Field(None, description="Its device or pier")
     unit: Name | None = None
     valid_range: Limits | None = Field(None, description="Models treat readings outside it as missing")
     warning: Limits | None = None
@@ -84,6 +87,8 @@ class ChannelPatch(Input):
 class ChannelOut(Output):
     name: str
     quantity: str | None
+    role: Role | None
+    group: str | None
     unit: str | None
     valid_range: Limits | None
     warning: Limits | None

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
+from app.arrays import IntArray
 from app.core.bulk import in_parts
+from app.durations import DAY
 from app.readings.store import IS_VISIBLE, Stored
 from app.readings.tables import Block, Channel, Dataset
 
@@ -25,6 +28,13 @@ def channel_spans(session: Session, bridge: str) -> dict[str, tuple[int, int]]:
     """For each channel that has values, the range that holds them."""
     rows = session.execute(_SPANS, {"bridge": bridge})
     return {name: (start, end) for name, start, end in rows if end is not None}
+
+
+def without_strays(starts: IntArray) -> IntArray:
+    """Of some windows' rising starts, those that don't come from a logger whose clock was reset."""
+    stretches = np.split(starts, np.flatnonzero(np.diff(starts) > 365 * DAY) + 1)
+    longest = max(map(len, stretches))
+    return np.concatenate([stretch for stretch in stretches if len(stretch) * 20 >= longest])
 
 
 def latest_reading(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:

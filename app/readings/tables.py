@@ -1,9 +1,10 @@
 from datetime import datetime
 from typing import TypedDict
 
-from sqlalchemy import ForeignKey, Index, false, text
+from sqlalchemy import ForeignKey, Index, Text, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.analysis.profiling.vocabulary import Role
 from app.core.database import JSON_VALUE, NEVER_REUSE_IDS, Base, Json, now
 
 
@@ -45,6 +46,8 @@ class Channel(Base):
     sent_unit: Mapped[str | None]
     is_unit_stated: Mapped[bool] = mapped_column(server_default=false())
     quantity: Mapped[str | None]
+    role: Mapped[Role | None] = mapped_column(Text)
+    group: Mapped[str | None]
     valid_range: Mapped[Bounds | None] = mapped_column(JSON_VALUE)
     warning: Mapped[Bounds | None] = mapped_column(JSON_VALUE)
     alarm: Mapped[Bounds | None] = mapped_column(JSON_VALUE)

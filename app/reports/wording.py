@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
+from app.bridges.tables import Bridge
 from app.core.times import to_datetime
 from app.durations import DAY, HOUR, MINUTE, SECOND
 from app.formats.instants import parse_zone
@@ -13,6 +15,10 @@ class Clock:
     """A bridge's own. An integer is nanoseconds since 1970."""
 
     zone: str
+
+    @classmethod
+    def of(cls, bridge: Bridge | None) -> Self:
+        return cls((bridge and bridge.timezone) or "UTC")
 
     def local(self, time: int | datetime) -> datetime:
         instant = time if isinstance(time, datetime) else to_datetime(time)

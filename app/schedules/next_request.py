@@ -16,7 +16,7 @@ from app.monitors.schemas import Exclusion, MonitorRequest
 from app.readings.store import Stored
 
 # A change is under way before it is flagged.
-_LEAD = 2 * DAY
+LEAD = 2 * DAY
 _WAITING = "too few readings outside alarms since its new baseline"
 
 
@@ -26,7 +26,7 @@ def next_request(session: Session, model: Model) -> MonitorRequest:
     request = MonitorRequest.model_validate(live.request)
     start, learned_until = resolved_range(request)
     # The last days are left out too, as a change in them may not have rung yet.
-    end = (session.get_one(Watch, model.bridge).latest_reading or 0) - _LEAD
+    end = (session.get_one(Watch, model.bridge).latest_reading or 0) - LEAD
     baselines = baseline_starts(session, request.bridge, request.targets)
     is_structural = (Alarm.bridge == model.bridge, Alarm.kind == "structural", ~Alarm.is_withdrawn)
     alarms = session.scalars(select(Alarm).where(*is_structural).order_by(Alarm.id)).all()
@@ -38,7 +38,7 @@ def next_request(session: Session, model: Model) -> MonitorRequest:
         later = [alarm for alarm in own if alarm.started_at >= baselines.get(name, EARLIEST)]
         if since > start and not _has_enough(session, request, name, since, _calm_until(later, end)):
             # It stays as it was until there is enough to learn its new state from.
-            since, until = start, min(since - _LEAD, learned_until)
+            since, until = start, min(since - LEAD, learned_until)
             excluded.append(_leave_out(name, until, max(end, until + 1), _WAITING))
         else:
             own = later
@@ -46,7 +46,7 @@ def next_request(session: Session, model: Model) -> MonitorRequest:
             excluded.append(before_baseline(name, since))
             has_news |= excluded[-1] not in request.exclude
         for alarm in own:
-            first = alarm.started_at - _LEAD
+            first = alarm.started_at - LEAD
             excluded.append(
                 _leave_out(name, first, alarm.ended_at or max(end, first + 1), f"alarm {alarm.id}")
             )
@@ -69,7 +69,7 @@ def _bearing_on(request: MonitorRequest, name: str) -> list[str]:
 
 
 def _calm_until(alarms: list[Alarm], end: int) -> int:
-    return min([end, *(alarm.started_at - _LEAD for alarm in alarms if alarm.ended_at is None)])
+    return min([end, *(alarm.started_at - LEAD for alarm in alarms if alarm.ended_at is None)])
 
 
 def _has_enough(session: Session, request: MonitorRequest, name: str, start: int, end: int) -> bool:

@@ -76,10 +76,10 @@ class Period:
         is_warm = trailing_sum(self.has_inputs, span) > 0.75 * span
         for name in names:
             measured = np.where(self.has_inputs, self.grid.columns[name], np.nan)
-            _require(~np.isnan(measured), f"'{name}' and its inputs")
+            _require(~np.isnan(measured), f"'{name}' and its inputs", name)
             stuck[name] = stuck_runs(measured, longest_natural_run(measured, self.grid.step))
             usable[name] = ~np.isnan(measured) & ~stuck[name]
-            _require(usable[name], f"'{name}'")
+            _require(usable[name], f"'{name}'", name)
             if np.mean(is_warm[usable[name]]) > 0.8:
                 usable[name] &= is_warm
 
@@ -88,7 +88,7 @@ class Period:
             history = examine(measured, fit)
             baseline, level = history.baseline, history.baseline.at(self.drivers.times)
             healthy = np.where(history.spikes, np.nan, measured - level)
-            _require(~np.isnan(healthy), f"'{name}'")
+            _require(~np.isnan(healthy), f"'{name}'", name)
             if earlier:
                 shift = healthy[: len(earlier[name])] - earlier[name]
                 baseline = baseline.model_copy(update={"level": float(np.nanmedian(shift))})
@@ -114,11 +114,12 @@ class Period:
         return found + [Finding.of(name, "unused", grid.start, grid.time(len(grid))) for name in unused]
 
 
-def _require(sound: BoolArray, what: str) -> None:
+def _require(sound: BoolArray, what: str, target: str | None = None) -> None:
     if sound.sum() < LEAST_ROWS / 2:
         raise UnusableData(
             f"Only {sound.sum()} rows of {what} are left once stuck and absurd readings are set aside. "
-            "Check the sensors, or train on another range."
+            "Check the sensors, or train on another range.",
+            target,
         )
 
 

@@ -69,7 +69,8 @@ def final_periods(grid: Grid, roles: Roles, test_share: float, refit: bool) -> d
             raise UnusableData(
                 f"Too little data: '{name}' has {len(rows)} rows{beside}, over {hours:.0f} hours. "
                 f"Training needs {LEAST_ROWS} rows over {LEAST_HOURS} hours, and weeks are better. "
-                "Upload more, or widen `start` and `end`."
+                "Upload more, or widen `start` and `end`.",
+                name,
             )
         own_cuts[name] = int(rows[int(len(rows) * (1 - test_share))])
 
@@ -84,11 +85,12 @@ def final_periods(grid: Grid, roles: Roles, test_share: float, refit: bool) -> d
         if len(early) < LEAST_ROWS / 2:
             raise UnusableData(
                 f"'{name}' covers another period than the other targets. Leave `refit` on, or give it its "
-                "own model."
+                "own model.",
+                name,
             )
         if not _varies(early):
             raise UnusableData(
-                f"'{name}' hardly ever changes, so there is nothing to learn. Check its sensor."
+                f"'{name}' hardly ever changes, so there is nothing to learn. Check its sensor.", name
             )
     left = roles.usable_in(grid[: min(periods)])
     if (roles.temperatures and not left.temperatures) or (roles.inputs and not left.inputs):

@@ -138,7 +138,8 @@ class _Training:
             outcome, (own, *rivals) = verdict.assessed[name], trials[name]
             if not outcome.is_judged[start:].any():
                 raise UnusableData(
-                    f"No row of '{name}' in the final period has inputs to test on. Set an earlier `end`."
+                    f"No row of '{name}' in the final period has inputs to test on. Set an earlier `end`.",
+                    name,
                 )
             outcomes = [outcome, *(each.learned.model.assess(grid, verdict.inputs, start) for each in rivals)]
             uncertainty = Uncertainty(outcome.uncertainty.sigma[start:], outcome.uncertainty.excess[start:])

@@ -1,0 +1,1 @@
+"""What each of a bridge's channels is, and how well it works."""
