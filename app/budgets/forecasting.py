@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from app.analysis.budget.simulation import simulate
 from app.analysis.core.progress import Progress
-from app.analysis.cost.classes import condition_class
 from app.analysis.cost.factors import Factors
 from app.arrays import FloatArray
 from app.budgets.portfolio import Portfolio, load_portfolio
@@ -20,7 +18,6 @@ from app.budgets.summary import ScenarioSummary
 from app.budgets.tables import Forecast
 from app.core.database import Database, Json
 from app.core.errors import Conflict
-from app.costs.factors import GIVEN
 from app.estimates.kind import COST
 from app.estimates.pricing import Pricing
 from app.jobs.leases import Commit
@@ -42,17 +39,11 @@ def forecast(database: Database, job: Job, progress: Progress) -> Commit:
         pricing = Pricing.of(session, LoadedVersions().load(session, COST, model, job.payload["version"])[1])
         portfolio = load_portfolio(session, request, pricing.model.currency)
         count = len(portfolio.bridges)
-        given: dict[str, list[Any]] = {name: [None] * count for name in GIVEN}
-        given |= {
-            "bridge": portfolio.bridges,
-            "year": [request.start_year] * count,
-        }
-        factors = pricing.factors(session, given, [{}] * count)
+        factors = pricing.of_bridges(session, portfolio.bridges, request.start_year)
 
     @cache
     def prices(work_type: str | None) -> Callable[[int], FloatArray]:
-        work = factors | {"work_type": np.full(count, work_type, object)}
-        return _price_list(pricing, portfolio, work, request)
+        return _price_list(pricing, portfolio, factors, work_type, request)
 
     runs = int(np.clip(_RUN_CELLS // count, 100, 2_000))
     scenarios = []
@@ -122,38 +113,31 @@ def _money(pricing: Pricing, request: ForecastIn) -> str:
 
 
 def _price_list(
-    pricing: Pricing, portfolio: Portfolio, factors: Factors, request: ForecastIn
+    pricing: Pricing, portfolio: Portfolio, factors: Factors, work_type: str | None, request: ForecastIn
 ) -> Callable[[int], FloatArray]:
     """The mean cost of work, shape (bridges, states), for each year.
 
     Priced every few years, and interpolated.
     """
-    model, ratings, is_real = pricing.model, portfolio.states.ratings, request.money == "real"
+    ratings, is_real = portfolio.states.ratings, request.money == "real"
     gets_work = np.any([strategy.chances > 0 for strategy in portfolio.strategies], axis=0)
     needed = gets_work | bool(portfolio.committed)
 
     @cache
     def log_costs(ahead: int) -> FloatArray:
-        years = factors["year"] + ahead
-        # Without a price series, the model's trend is the only inflation that it knows.
-        then = {
-            "year": factors["year"] if is_real and not pricing.inflation else years,
-            "age": factors["age"] + ahead,
-        }
-        then |= {"gdp_growth": pricing.gdp.at(years)} if pricing.gdp else {}
-        logs = np.zeros((len(years), len(ratings)))
+        logs, year = np.zeros((len(portfolio.bridges), len(ratings))), request.start_year + ahead
         for state in np.flatnonzero(needed):
-            condition = np.full(len(years), ratings[state])
-            logs[:, state] = model.predictor.predict(
-                factors | then | {"condition": condition, "condition_class": condition_class(condition)}
+            prices_of = request.start_year if is_real else None
+            logs[:, state] = np.log(
+                pricing.expected_costs(factors, year, ratings[state], work_type, prices_of)
             )
-        return logs + model.spread.mean + np.log(factors["deck_area_m2"])[:, None]
+        return logs
 
     def price(year: int) -> FloatArray:
         before, share = year - year % _PRICED_EVERY, year % _PRICED_EVERY / _PRICED_EVERY
         logs = log_costs(before)
         if share:
             logs = logs + share * (log_costs(before + _PRICED_EVERY) - logs)
-        return np.exp(logs) * pricing.prices(np.array([request.start_year + (0 if is_real else year)], float))
+        return np.exp(logs)
 
     return price

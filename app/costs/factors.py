@@ -1,30 +1,26 @@
 """Records and planned works as the factors that cost models take, completed from their bridges."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from app.analysis.cost import classes
 from app.analysis.cost.economy import Rates
 from app.analysis.cost.factors import Factors, is_missing
-from app.core.bulk import Among
-from app.costs.records import BRIDGE_FACTS, bridge_facts
-from app.costs.tables import Inspection
+from app.arrays import FloatArray
+from app.core.database import Json
+from app.costs.records import BRIDGE_FACTS, EARLIEST_YEAR_BUILT
+from app.costs.schemas import COMPONENTS
+from app.formats.records import field_name
 
 Columns = Mapping[str, Sequence[Any]]
 CATEGORIES = ("highway_grade", "superstructure", "location", "work_type")
 NUMBERS = ("year", "deck_area_m2", "gdp_growth", "length_m", "span_m", "year_built", "condition")
 GIVEN = ("bridge", "condition_scale", *CATEGORIES, *NUMBERS)
-# An older inspection says little about a bridge now.
-_INSPECTION_YEARS = 10
-_INSPECTIONS = Among(
-    select(Inspection.bridge, Inspection.year, Inspection.condition, Inspection.condition_scale),
-    Inspection.bridge,
-)
 
 
 def _numbers(cells: Sequence[Any]) -> np.ndarray:
@@ -45,49 +41,88 @@ def further_kinds(further: Sequence[Mapping[str, Any]]) -> dict[str, bool]:
     return {str(name): bool(share > 0.1) for name, share in counts.items()}
 
 
-def to_factors(
-    session: Session,
-    given: Columns,
-    further: Sequence[Mapping[str, Any]],
-    kinds: Mapping[str, bool],
-    gdp: Rates | None,
-) -> Factors:
-    """`given` holds the columns in GIVEN, and `kinds` says which further ones to take."""
-    known = {name: _numbers(given[name]) for name in NUMBERS}
-    known |= {name: np.array(given[name], object) for name in CATEGORIES}
-    bridges, years = np.array(given["bridge"], object), known["year"]
-    known["condition"] = classes.rating(known["condition"], np.array(given["condition_scale"], object))
-    if facts := bridge_facts(session, set(bridges)):
-        for name in BRIDGE_FACTS:
-            lacking = is_missing(known[name])
-            known[name][lacking] = [
-                facts[bridge][name] if bridge in facts else None for bridge in bridges[lacking]
-            ]
-        lacking = np.isnan(known["condition"]) & ~is_missing(bridges)
-        known["condition"][lacking] = _last_ratings(session, bridges[lacking], years[lacking])
-    if gdp:
-        known["gdp_growth"] = np.where(np.isnan(known["gdp_growth"]), gdp.at(years), known["gdp_growth"])
-    known["age"] = years - known.pop("year_built")
-    known["condition_class"] = classes.condition_class(known["condition"])
-    known["size_grade"] = classes.size_grade(known["length_m"], known["span_m"])
-    for name, is_category in kinds.items():
-        cells = (_categories if is_category else _numbers)([row.get(name) for row in further])
-        if name not in known:
-            known[name] = cells
-        elif not is_category:
-            # An owner's own `age` counts where no year of building is known.
-            known[name] = np.where(np.isnan(known[name]), cells, known[name])
-    return known
+def _or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.where(is_missing(values), others, values)
 
 
-def _last_ratings(session: Session, bridges: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """From before each year, since an inspection in the year of the work may show its result."""
-    history: dict[str, list[tuple[int, float, str]]] = {}
-    for bridge, *inspection in _INSPECTIONS.execute(session, set(bridges)):
-        history.setdefault(bridge, []).append(tuple(inspection))
-    conditions, scales = np.full(len(years), np.nan), np.full(len(years), "", object)
-    for row, (bridge, year) in enumerate(zip(bridges, years, strict=True)):
-        recent = [each for each in history.get(bridge, ()) if year - _INSPECTION_YEARS <= each[0] < year]
-        if recent:
-            _, conditions[row], scales[row] = max(recent)
-    return classes.rating(conditions, scales)
+def _past(dates: FloatArray, years: FloatArray) -> FloatArray:
+    """Without placeholders such as 0, and without dates after the work, which tell of its result."""
+    return np.where((dates >= EARLIEST_YEAR_BUILT) & (dates <= years), dates, np.nan)
+
+
+@dataclass(frozen=True)
+class FactorReader:
+    """One model's way from works to factors."""
+
+    # The further columns to take, and whether each is a category.
+    kinds: Mapping[str, bool]
+    # That of a component rating which names none. With None, such ratings stay as they are written.
+    component_scale: str | None
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """By further column, the field of a bridge or an inspection that it may stand for."""
+        return {name: field_name(name) for name in self.kinds}
+
+    @cached_property
+    def _components(self) -> list[str]:
+        """The further columns that are ratings from 0 to 9, like the condition."""
+        rated = [name for name, field in self.fields.items() if field in COMPONENTS and not self.kinds[name]]
+        return rated if self.component_scale else []
+
+    def stated(self, given: Columns, further: Sequence[Mapping[str, Any]]) -> Factors:
+        """What the works themselves say. `given` holds the columns in GIVEN."""
+        known = {name: _numbers(given[name]) for name in NUMBERS}
+        known |= {name: np.array(given[name], object) for name in CATEGORIES}
+        scales = np.array([scale or self.component_scale for scale in given["condition_scale"]], object)
+        known["condition"] = classes.rating(known["condition"], scales)
+        known["age"] = known["year"] - _past(known.pop("year_built"), known["year"])
+        known |= _summaries(known)
+        for name, is_category in self.kinds.items():
+            cells = self._column(name, [row.get(name) for row in further], known["year"], scales)
+            if name not in known:
+                known[name] = cells
+            elif not is_category:
+                # An owner's own `age` counts where no year of building is known.
+                known[name] = _or_else(known[name], cells)
+        return known
+
+    def _column(self, name: str, cells: list[Any], years: FloatArray, scales: np.ndarray) -> np.ndarray:
+        if self.kinds[name]:
+            return _categories(cells)
+        if name in self._components:
+            return classes.rating(_numbers(cells), scales)
+        # A rebuilding in the work's own year is that work.
+        return _past(_numbers(cells), years - 1) if self.fields[name] == "year_rebuilt" else _numbers(cells)
+
+    def completed(self, stated: Factors, stored: Sequence[Json], gdp: Rates | None) -> Factors:
+        """With what the works leave out taken from their `stored` bridges, and from the series."""
+        known, years = dict(stated), stated["year"]
+        if any(stored):
+            held = set(next(filter(None, stored))) - {"year"}
+            names = (*BRIDGE_FACTS, "condition", "condition_scale")
+            facts = {name: [bridge.get(name) for bridge in stored] for name in names}
+            unstated = dict.fromkeys(GIVEN, [None] * len(years))
+            fields = [(name, field) for name, field in self.fields.items() if field in held]
+            further = [{name: bridge.get(field) for name, field in fields} for bridge in stored]
+            bridges = self.stated(unstated | facts | {"year": years.tolist()}, further)
+            bridges = self.at_condition(bridges, _or_else(stated["condition"], bridges["condition"]))
+            known = {name: _or_else(values, bridges[name]) for name, values in stated.items()}
+            known |= {name: _or_else(values, known[name]) for name, values in _summaries(known).items()}
+        if gdp:
+            known["gdp_growth"] = _or_else(known["gdp_growth"], gdp.at(years))
+        return known
+
+    def at_condition(self, bridges: Factors, condition: FloatArray) -> Factors:
+        """The bridges once they have reached this rating. Their components move along."""
+        change = condition - bridges["condition"]
+        moved = {name: (bridges[name] + change).clip(0, 9) for name in self._components}
+        rated = {"condition": condition, "condition_class": classes.condition_class(condition)}
+        return bridges | moved | rated
+
+
+def _summaries(known: Factors) -> Factors:
+    return {
+        "condition_class": classes.condition_class(known["condition"]),
+        "size_grade": classes.size_grade(known["length_m"], known["span_m"]),
+    }

@@ -30,6 +30,8 @@ BRIDGE_FACTS = (
     "location",
     "highway_grade",
 )
+# Inventories write 0, or two digits, for a year that they don't know.
+EARLIEST_YEAR_BUILT = 100
 _FACTS = Among(select(Bridge.id, *(getattr(Bridge, name) for name in BRIDGE_FACTS)), Bridge.id)
 _KNOWN = Among(select(CostRecord.record_id), CostRecord.record_id)
 _ROWS_AT_ONCE = 10_000
@@ -53,6 +55,9 @@ def _store(session: Session, rows: list[Json]) -> int:
     """Takes them oldest first, and returns how many were known."""
     known = _KNOWN.execute(session, (row["record_id"] for row in rows))
     facts = {row["bridge"]: {name: row[name] for name in BRIDGE_FACTS} for row in rows if row["bridge"]}
+    for own in facts.values():
+        # A placeholder would keep the real year out.
+        own["year_built"] = own["year_built"] if (own["year_built"] or 0) >= EARLIEST_YEAR_BUILT else None
     complete_bridges(session, facts)
     upsert(session, CostRecord, rows)
     return len(known)

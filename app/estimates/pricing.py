@@ -1,21 +1,23 @@
 """A cost model in today's economy: what works are expected to cost, in any year's money."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from app.analysis.cost.classes import condition_class
-from app.analysis.cost.economy import Rates
+from app.analysis.cost.economy import USUAL_RISE, Rates
 from app.analysis.cost.factors import Factors
 from app.analysis.cost.model import CostModel
 from app.arrays import FloatArray
-from app.core.database import Json
 from app.core.errors import Invalid
-from app.costs.factors import GIVEN, Columns, to_factors
+from app.costs.factors import GIVEN, FactorReader
 from app.costs.series import yearly_rates
+from app.costs.stored import read_stored
+
+DEFAULT_PRICE_SERIES = "inflation"
 
 
 class PriceRise(BaseModel):
@@ -49,18 +51,17 @@ class Pricing:
 
         return cls(model, rates(model.gdp_growth, gdp), rates(model.inflation, inflation))
 
-    def factors(self, session: Session, given: Columns, further: list[Json]) -> Factors:
+    @cached_property
+    def reader(self) -> FactorReader:
         kinds = {name: is_category for name, is_category in self.model.factors.items() if name not in GIVEN}
-        return to_factors(session, given, further, kinds, self.gdp)
+        return FactorReader(kinds, self.model.component_scale)
 
     def of_bridges(self, session: Session, bridges: list[str], year: int) -> Factors:
-        """Stored bridges as they were known before `year`."""
-        count = len(bridges)
-        given: Columns = {name: [None] * count for name in GIVEN} | {
-            "bridge": bridges,
-            "year": [year] * count,
-        }
-        return self.factors(session, given, [{}] * count)
+        """Stored bridges as they are known in `year`."""
+        years = [year] * len(bridges)
+        given = dict.fromkeys(GIVEN, [None] * len(bridges)) | {"year": years}
+        stated = self.reader.stated(given, [{}] * len(bridges))
+        return self.reader.completed(stated, read_stored(session, bridges, years, is_planned=True), self.gdp)
 
     def expected_costs(
         self,
@@ -76,19 +77,17 @@ class Pricing:
         """
         count = len(bridges["year"])
         years, priced = np.full(count, float(year)), np.full(count, float(prices_of or year))
-        condition = np.full(count, ratings, float)
-        works = bridges | {
+        works = self.reader.at_condition(bridges, np.full(count, ratings, float)) | {
             # Without a price series, the model's trend is the only inflation that it knows.
             "year": years if self.inflation else priced,
             "age": bridges["age"] + years - bridges["year"],
-            "condition": condition,
-            "condition_class": condition_class(condition),
             "work_type": np.full(count, work_type, object),
         }
         if self.gdp:
             works["gdp_growth"] = self.gdp.at(years)
-        unit_costs = np.exp(self.model.predictor.predict(works) + self.model.spread.mean)
-        return unit_costs * bridges["deck_area_m2"] * self.prices(priced)
+        model = self.model
+        band = model.spread.around(model.predictor.predict(works), works, model.last_year)
+        return band.mean * bridges["deck_area_m2"] * self.prices(priced)
 
     def prices(self, years: FloatArray) -> FloatArray:
         """What turns the model's own money into each year's."""
@@ -107,12 +106,19 @@ class Pricing:
         first_year = min(first_year, last_year - 1)
         first, last = self.price_level(np.array([first_year, last_year], float))
         percent = round(100 * ((last / first) ** (1 / (last_year - first_year)) - 1), 2)
-        origin = f"the series '{self.model.price_series}'" if self.inflation else "the records' own trend"
-        return PriceRise(
-            percent=percent,
-            source="series" if self.inflation else "records",
-            sentence=f"Prices rise by {percent:.1f}% a year, following {origin}.",
-        )
+        sentence = f"Prices {'fall' if percent < 0 else 'rise'} by {abs(percent):.1f}% a year"
+        if self.inflation:
+            sentence += f", following the series '{self.model.price_series}'."
+            if further := round(100 * np.expm1(self.model.trend), 1):
+                sentence += f" Costs change by a further {further}%, as in the records."
+            return PriceRise(percent=percent, source="series", sentence=sentence)
+        if np.isclose(self.model.trend, USUAL_RISE):
+            sentence += (
+                ": a usual rate, since the records show no clear one of their own. To use yours, store it "
+                f"as the series '{DEFAULT_PRICE_SERIES}' and train again."
+            )
+            return PriceRise(percent=percent, source="usual", sentence=sentence)
+        return PriceRise(percent=percent, source="records", sentence=f"{sentence}, as in the records.")
 
     def assumptions(self, years: FloatArray, years_without_gdp: FloatArray) -> list[str]:
         uses_gdp = "gdp_growth" in self.model.predictor.encoder.names
@@ -121,10 +127,9 @@ class Pricing:
 
     def check_work_type(self, name: str | None) -> None:
         """Refuses one that no record had, since its price would be that of any work."""
-        factors = {factor.name: factor for factor in self.model.predictor.encoder.factors}
-        known = (factors["work_type"].levels or []) if "work_type" in factors else []
-        if name is not None and name.casefold() not in known:
+        known = self.model.known_work_types
+        if name is not None and known is not None and name.casefold() not in known:
             raise Invalid(
                 f"No record of this model has the work type '{name}'. They have: "
-                f"{', '.join(known[:20]) or 'none'}. Use one of those, or leave `work_type` out."
+                f"{', '.join(sorted(known)[:20]) or 'none'}. Use one of those, or leave `work_type` out."
             )

@@ -5,19 +5,23 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.access.guards import NetworkReader
+from app.core.database import Json
 from app.core.http import Input, PathName, unaudited
 from app.core.json_bodies import takes_values
 from app.core.threads import compute
 from app.costs.schemas import Work
 from app.costs.series import look_up_rates
+from app.costs.stored import look_up_stored, read_stored
 from app.estimates.kind import COST
-from app.estimates.pricing import Pricing
+from app.estimates.origins import Source
+from app.estimates.pricing import PriceRise, Pricing
 from app.estimates.service import estimate
 from app.models.loading import find_served
 from app.models.schemas import FromVersion, VersionNumber
 
 router = APIRouter(prefix="/models/{model}", tags=["predictions"])
 _BRIEF_ITEMS = 50
+_BRIEF_BRIDGES = 8
 _MOST_FIELDS = 2_000
 
 
@@ -64,12 +68,18 @@ class Estimate(BaseModel):
     contributions: dict[str, float] = Field(description="Each factor's multiplier")
     similar: list[Precedent]
     extrapolated: list[str] = Field(description="Factors outside the range of the records")
-    unseen: list[str] = Field(description="Factors whose category no record had")
+    unseen: list[str] = Field(description="Factors whose category no record had; `bridge` if it is unknown")
+    factors: dict[str, float | str | None] = Field(description="As they were used. Ratings run from 0 to 9")
+    sources: dict[str, Source] = Field(description="Where each of `factors` came from")
+    inspection_year: int | None = Field(description="Of the inspection that a factor came from")
+    unused: list[str] = Field(description="What the item states, but is no factor of this version")
+    warnings: list[str]
 
 
 class Estimates(FromVersion):
     items: list[Estimate]
     assumptions: list[str]
+    price_rise: PriceRise = Field(description="From the records' last year to the items' latest")
 
 
 @router.post("/cost-estimates", responses={200: {"model": Estimates}})
@@ -91,11 +101,18 @@ async def estimate_costs(
     gdp = await look_up_rates(state.lookups, loaded.gdp_series)
     pricing = Pricing.with_rates(loaded, gdp, await look_up_rates(state.lookups, loaded.price_series))
 
-    def answer() -> Response:
+    items, is_few = body.items, len(body.items) <= _BRIEF_ITEMS
+    bridges, years = [item.bridge for item in items], [item.year for item in items]
+    stored = None
+    if is_few and sum(bridge is not None for bridge in bridges) <= _BRIEF_BRIDGES:
+        stored = [await look_up_stored(state.lookups, item.bridge, item.year) for item in items]
+
+    def read() -> list[Json]:
         with state.database.read() as session:
-            estimates = {"model": model, "version": served.number, **estimate(session, pricing, body.items)}
+            return read_stored(session, bridges, years, is_planned=True)
+
+    def answer() -> Response:
+        estimates = {"model": model, "version": served.number, **estimate(pricing, items, stored or read())}
         return Response(orjson.dumps(estimates), media_type="application/json")
 
-    needs_database = any(item.bridge is not None for item in body.items)
-    is_slow = needs_database or loaded.predictor.has_network or len(body.items) > _BRIEF_ITEMS
-    return await compute(answer, is_brief=not is_slow)
+    return await compute(answer, is_brief=stored is not None and not loaded.predictor.has_network)

@@ -3,9 +3,18 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from app.analysis.cost.options import CostOptions
-from app.analysis.cost.report import CostComparison, CostDetails, CostMetrics, Exploration, LeftOut, Tested
+from app.analysis.cost.report import (
+    Backtest,
+    CostComparison,
+    CostDetails,
+    CostMetrics,
+    Exploration,
+    LeftOut,
+    Tested,
+)
 from app.core.http import Input, Name, Names
 from app.costs.schemas import Currency, Year
+from app.estimates.pricing import PriceRise
 from app.models.schemas import VersionInfo
 
 
@@ -24,7 +33,9 @@ class CostRequest(Input):
     end: Year | None = Field(None, description="The first year that is not read")
     filter: CostFilter = CostFilter()
     gdp_series: Name | None = None
-    price_series: Name | None = Field(None, description="Costs are learned in one year's money")
+    price_series: Name | None = Field(
+        None, description="Costs are learned in one year's money. Default: `inflation`, if that is stored"
+    )
     seed: int = Field(0, ge=0, lt=2**31)
     refit: bool = True
     options: CostOptions = CostOptions()
@@ -41,6 +52,9 @@ class CostResults(CostDetails):
     left_out: list[LeftOut]
     tested: list[Tested] = Field(description="Up to 1,000 of the records behind `metrics`")
     exploration: Exploration
+    backtest: Backtest | None = Field(None, description="Null if too few records lie before the last year")
+    price_rise: PriceRise | None = Field(None, description="In the five years after the records")
+    work_types: list[str] | None = None
 
 
 class CostVersion(CostResults, VersionInfo):

@@ -1,6 +1,8 @@
 """Training requests for cost models: from stored records to a version."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,7 @@ from app.analysis.cost.economy import Rates
 from app.analysis.cost.factors import is_category
 from app.analysis.cost.model import CostModel, Precedents
 from app.analysis.cost.report import LeftOut
+from app.analysis.cost.spread import Spread
 from app.analysis.cost.training import (
     CostPlan,
     describe_left_out,
@@ -25,15 +28,14 @@ from app.analysis.cost.training import (
 from app.arrays import FloatArray
 from app.core.database import Database
 from app.core.errors import Forbidden, Invalid
-from app.costs.factors import GIVEN, further_kinds, to_factors
+from app.costs.factors import GIVEN, FactorReader, further_kinds
 from app.costs.records import matching
 from app.costs.series import yearly_rates
+from app.costs.stored import read_stored
 from app.costs.tables import CostRecord
+from app.estimates.pricing import DEFAULT_PRICE_SERIES, Pricing
 from app.estimates.schemas import CostRequest, CostResults
 from app.models.kind import Product
-
-# A further column that follows the cost this closely is the cost under another name.
-_RESTATED = 0.999
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class _Loaded:
     gdp_growth: dict[int, float]
     inflation: dict[int, float]
     left_out: list[LeftOut]
+    reader: FactorReader
 
 
 def _rates(session: Session, name: str | None, field: str) -> dict[int, float]:
@@ -82,9 +85,10 @@ def _load(session: Session, request: CostRequest) -> _Loaded:
         )
     gdp = _rates(session, request.gdp_series, "gdp_series")
     inflation = _rates(session, request.price_series, "price_series")
-    factors = to_factors(
-        session, given, given["further"], further_kinds(given["further"]), Rates(gdp) if gdp else None
-    )
+    scales = Counter(filter(None, given["condition_scale"]))
+    reader = FactorReader(further_kinds(given["further"]), max(scales, key=scales.__getitem__, default=None))
+    stored = read_stored(session, given["bridge"], given["year"], is_planned=False)
+    factors = reader.completed(reader.stated(given, given["further"]), stored, Rates(gdp) if gdp else None)
 
     costs, years = np.array(given["cost"], float), factors["year"]
     unit_costs = costs / factors["deck_area_m2"]
@@ -94,12 +98,6 @@ def _load(session: Session, request: CostRequest) -> _Loaded:
             f"`options.ignore`: '{unknown[0]}' is no factor that can be left out. The factors are "
             f"{', '.join(factors)}."
         )
-    for name, values in factors.items():
-        is_further_number = (
-            name not in GIVEN and not is_category(values) and len(set(values[~np.isnan(values)])) > 10
-        )
-        if name in request.options.ignore or (is_further_number and _restates(values, costs, unit_costs)):
-            factors[name] = np.full(len(values), None if is_category(values) else np.nan)
 
     prices = Rates(inflation).compounded(years, int(years.max())) if inflation else np.ones(len(years))
     pairs = zip(given["project"], given["record_id"], strict=True)
@@ -114,25 +112,25 @@ def _load(session: Session, request: CostRequest) -> _Loaded:
     if not gdp:
         medians = pd.Series(factors["gdp_growth"]).groupby(years.astype(int)).median().dropna()
         gdp = dict(zip(medians.index.tolist(), medians.tolist(), strict=True))
+    left_out += reasons
     return _Loaded(
-        records[kept], prices[kept], currencies[0], int(years.max()), gdp, inflation, left_out + reasons
+        records[kept], prices[kept], currencies[0], int(years.max()), gdp, inflation, left_out, reader
     )
 
 
-def _restates(values: FloatArray, *costs: FloatArray) -> bool:
-    return any(
-        abs(pd.Series(values).corr(pd.Series(cost), "spearman")) > _RESTATED for cost in costs if np.ptp(cost)
+def _plan(request: CostRequest, further_numbers: Sequence[str] = ()) -> CostPlan:
+    is_deflated = request.price_series is not None
+    return CostPlan(
+        request.method, request.options, request.seed, request.refit, is_deflated, further_numbers
     )
-
-
-def _plan(request: CostRequest) -> CostPlan:
-    return CostPlan(request.method, request.options, request.seed, request.refit)
 
 
 def resolve(session: Session, request: CostRequest, caller: Caller) -> CostRequest:
     if caller.bridges is not None:
         raise Forbidden("A cost model learns from all bridges, so it needs an unscoped key.")
     _plan(request).entries()
+    if "price_series" not in request.model_fields_set and yearly_rates(session, DEFAULT_PRICE_SERIES):
+        request = request.model_copy(update={"price_series": DEFAULT_PRICE_SERIES})
     loaded = _load(session, request)
     split(loaded.records, request.options)
     explicit = {
@@ -146,11 +144,12 @@ def train_version(database: Database, _model: str, request: CostRequest, progres
     progress(0, "reading")
     with database.read() as session:
         loaded = _load(session, request)
-    trained = train_cost(loaded.records, loaded.prices, _plan(request), progress)
+    further_numbers = [name for name, is_text in loaded.reader.kinds.items() if not is_text]
+    trained = train_cost(loaded.records, loaded.prices, _plan(request, further_numbers), progress)
     learned, predictor = loaded.records[trained.learned], trained.fit.predictor
     model = CostModel(
         predictor=predictor,
-        spread=trained.spread,
+        spread=Spread.of(trained.fit),
         precedents=Precedents.of(
             learned, np.exp(learned.log_cost) * loaded.prices[trained.learned], predictor
         ),
@@ -162,6 +161,8 @@ def train_version(database: Database, _model: str, request: CostRequest, progres
         inflation={str(year): rate for year, rate in loaded.inflation.items()},
         gdp_series=request.gdp_series,
         price_series=request.price_series,
+        work_types=sorted(set(learned.factors["work_type"]) - {None}),
+        component_scale=loaded.reader.component_scale,
     )
     shown = [each.factor for each in trained.fit.details.importances if each.kept][:6]
     results = CostResults(
@@ -176,6 +177,9 @@ def train_version(database: Database, _model: str, request: CostRequest, progres
         left_out=loaded.left_out,
         tested=trained.tested,
         exploration=explore(learned, shown),
+        backtest=trained.backtest,
+        price_rise=Pricing.with_rates(model, {}, {}).price_rise(model.last_year, model.last_year + 5),
+        work_types=model.work_types,
     )
     records = loaded.records
     table = pd.DataFrame(records.factors | {"": records.log_cost, " ": records.projects}, records.ids)

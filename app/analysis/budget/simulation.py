@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.analysis.cost.model import Spread
+from app.analysis.cost.spread import Spread
 from app.arrays import BoolArray, FloatArray, IntArray
 
 

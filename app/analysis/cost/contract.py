@@ -8,9 +8,10 @@ import numpy as np
 from app.analysis.core.artifacts import Variant
 from app.analysis.core.methods import Method
 from app.analysis.core.progress import Progress
-from app.analysis.cost.factors import Encoder, Factors, take
+from app.analysis.cost.factors import Encoder, Factors, take, without
 from app.analysis.cost.report import CostDetails
-from app.arrays import FloatArray, IntArray
+from app.analysis.cost.scatter import Scatter
+from app.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True)
@@ -36,27 +37,44 @@ class Records:
         """At most this many, evenly spread."""
         return self[np.arange(0, len(self), len(self) // most + 1)]
 
-    def timeline(self) -> FloatArray:
-        """Each project's last year. Where that leaves no way to split in time, projects take turns."""
+    def weights(self) -> FloatArray:
+        """A project's records are partly one observation."""
+        return 1 / np.sqrt(np.bincount(self.projects)[self.projects])
+
+    def last_years(self) -> FloatArray:
+        """For each record, its project's last year."""
         last = np.full(self.projects.max() + 1, -np.inf)
         np.maximum.at(last, self.projects, self.years)
-        years = last[self.projects]
-        if np.mean(years < years.max()) < 0.3:
-            return years + np.random.default_rng(0).random(len(last))[self.projects]
-        return years
+        return last[self.projects]
 
-    def latest(self, share: float) -> np.ndarray:
-        """Which records lie after the cut-off that leaves closest to `share` of them."""
-        timeline = self.timeline()
-        cuts, counts = np.unique(timeline, return_counts=True)
-        later = 1 - np.cumsum(counts)[:-1] / len(timeline)
-        if not len(later):
-            return np.arange(len(self)) >= len(self) * (1 - share)
-        return timeline > cuts[np.abs(later - share).argmin()]
+    def lots(self) -> FloatArray:
+        """For each record, a number from 0 to 1 that was drawn for its project."""
+        projects = np.unique(self.projects, return_inverse=True)[1]
+        return np.random.default_rng(0).permutation(projects.max() + 1)[projects] / (projects.max() + 1)
+
+    def timeline(self) -> FloatArray:
+        """The order in which a method validates itself.
+
+        Where one last year holds most records, the others can't stand for them, so its projects take turns.
+        """
+        years = self.last_years()
+        return years + self.lots() if np.mean(years < years.max()) < 0.3 else years
+
+    def latest(self, share: float) -> BoolArray:
+        """Which records come last on the timeline: as close to `share` of them as can be."""
+        return latest(self.timeline(), share)
 
     def groups(self) -> np.ndarray:
         """Each record's group, shape (records,)."""
         return group_names(self.factors)
+
+
+def latest(timeline: FloatArray, share: float, least_earlier: int = 1) -> BoolArray:
+    """Which entries lie after the cut that leaves closest to `share` of them; none if there is no cut."""
+    cuts, counts = np.unique(timeline, return_counts=True)
+    earlier = np.cumsum(counts)[:-1]
+    misses = np.where(earlier < least_earlier, np.inf, np.abs(1 - earlier / len(timeline) - share))
+    return timeline > (cuts[misses.argmin()] if np.isfinite(misses).any() else np.inf)
 
 
 def group_names(factors: Factors) -> np.ndarray:
@@ -81,11 +99,7 @@ class CostPredictor(Variant, tag=None):
         A factor's effect is measured against that factor being unknown.
         """
         predicted = self.predict(factors)
-        blanks = (
-            {factor.name: np.full(len(predicted), np.nan if factor.levels is None else None)}
-            for factor in self.encoder.factors
-        )
-        effects = [predicted - self.predict(factors | blank) for blank in blanks]
+        effects = [predicted - self.predict(without(factors, [name])) for name in self.encoder.names]
         return predicted, np.array(effects).reshape(-1, len(predicted)).T
 
 
@@ -94,14 +108,18 @@ class CostProblem:
     records: Records
     seed: int
     progress: Progress
+    # Whether a price series has already taken inflation out of the costs.
+    is_deflated: bool = False
 
 
 @dataclass(frozen=True)
 class CostFit:
     predictor: CostPredictor
-    # Actual minus predicted logarithms, for records that the predicting fit hadn't seen.
-    residuals: FloatArray
+    # Records that were predicted by fits and choices that had seen only earlier ones, and those predictions.
+    later: Records
+    predicted: FloatArray
     details: CostDetails = field(default_factory=CostDetails)
+    scatter: Scatter | None = None
 
 
 CostMethod = Method[CostProblem, CostFit]

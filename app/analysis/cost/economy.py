@@ -1,4 +1,4 @@
-"""Yearly series, and what is assumed for the years that they lack."""
+"""Yearly series, and what is assumed of prices and growth in the years that they lack."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,26 @@ from statistics import median
 import numpy as np
 
 from app.arrays import FloatArray
+
+# Of the logarithm, in a year: the 2% that most central banks aim at.
+USUAL_RISE = float(np.log(1.02))
+
+
+def rise_ahead(trend: float, years: FloatArray, residuals: FloatArray, usual: float) -> float:
+    """The yearly rise of the logarithm to expect after records with this `trend` and these `residuals`.
+
+    It is `usual` unless the records clearly rise, and at another rate. Their level is taken to wander from
+    year to year, so that a few dear years aren't carried on for decades.
+    """
+    from scipy.special import stdtrit
+
+    distinct = np.unique(years)
+    # Two years can't tell a trend from chance.
+    if len(distinct) < 3:
+        return usual
+    levels = [np.median(residuals[years == year]) for year in distinct]
+    sigma = np.sqrt(np.mean(np.diff(levels) ** 2 / np.diff(distinct)) / np.ptp(distinct))
+    return trend if min(trend, abs(trend - usual)) > stdtrit(len(distinct) - 2, 0.975) * sigma else usual
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What describes a job, as arrays; and those arrays as columns of numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -28,6 +28,12 @@ def is_missing(values: np.ndarray) -> BoolArray:
 def take(factors: Factors, rows: np.ndarray) -> Factors:
     """The records at `rows`, which are positions or a mask."""
     return {name: values[rows] for name, values in factors.items()}
+
+
+def without(factors: Factors, names: Iterable[str]) -> Factors:
+    """With these factors unknown."""
+    unknown = {name: None if is_category(factors[name]) else np.nan for name in names}
+    return factors | {name: np.full(len(factors[name]), blank) for name, blank in unknown.items()}
 
 
 def _key(category: object) -> str | None:

@@ -2,64 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from app.analysis.core.artifacts import AnyOf, Fitted
 from app.analysis.cost.contract import CostPredictor, Records
+from app.analysis.cost.economy import USUAL_RISE
 from app.analysis.cost.factors import Encoder, Factors
+from app.analysis.cost.spread import Band, Spread
 from app.arrays import BoolArray, FloatArray, IntArray
 
-COVERAGE = 0.9
 _COMPARED_RECORDS = 3_000
 _SIMILAR = 3
-
-
-class Spread(Fitted):
-    """How actual costs lay around the predictions, on records that the fits hadn't seen.
-
-    All are logarithms.
-    """
-
-    low: float
-    high: float
-    mean: float
-    quantiles: FloatArray
-    # The σ of the error that all estimates share.
-    shared: float
-
-    @classmethod
-    def of(cls, residuals: FloatArray) -> Self:
-        """From actual minus predicted logarithms, shape (records,), in time order."""
-        # Conformal: a little wider than the plain quantiles, the more so the fewer the records.
-        # If the latest scatter more, so will the next.
-        tails = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
-        latest = residuals[-max(len(residuals) // 3, 100) :]
-        bounds = np.array([np.quantile(part, tails, method="weibull") for part in (residuals, latest)])
-        low, high = bounds[:, 0].min(), bounds[:, 1].max()
-        by_period = [part.mean() for part in np.array_split(residuals, min(4, len(residuals)))]
-        return cls(
-            low=min(low, 0),
-            high=max(high, 0),
-            mean=np.log(np.exp(residuals).mean()),
-            quantiles=np.quantile(residuals, (np.arange(200) + 0.5) / 200),
-            shared=np.sqrt(np.var(by_period) + residuals.var() / len(residuals)),
-        )
-
-    def overruns(self, random: np.random.Generator, shape: int | tuple[int, ...]) -> FloatArray:
-        """Single works' actual over expected costs: independent, with a mean of one."""
-        ratios = np.exp(self.quantiles)
-        return random.choice(ratios / ratios.mean(), shape)
-
-    def shared_overruns(self, random: np.random.Generator, runs: int, years_ahead: FloatArray) -> FloatArray:
-        """The further factor on all works of a year, shape (runs, years), with a mean of one.
-
-        `years_ahead` count from the model's last year, and rise.
-        """
-        variances = self.shared**2 * np.maximum(years_ahead, 3) / 3
-        steps = random.normal(size=(runs, len(variances))) * np.sqrt(np.diff(variances, prepend=0))
-        return np.exp(steps.cumsum(axis=1) - variances / 2)
 
 
 class Precedents(Fitted):
@@ -109,10 +65,7 @@ class Precedents(Fitted):
 class Estimates:
     """Per m², in the base year's money. The last three have a column for each factor."""
 
-    median: FloatArray
-    lower: FloatArray
-    upper: FloatArray
-    mean: FloatArray
+    band: Band
     similar: IntArray
     multipliers: FloatArray
     extrapolated: BoolArray
@@ -134,6 +87,27 @@ class CostModel(Fitted):
     inflation: dict[str, float]
     gdp_series: str | None
     price_series: str | None
+    # Those of the records. Versions from before it was stored have None.
+    work_types: list[str] | None = None
+    # The scale of a component rating that names none. With None, such ratings were learned as they stand.
+    component_scale: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_inflation(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Release 0.1.0 stored versions whose prices stood still after their records."""
+        stored = fields["predictor"]
+        is_released = isinstance(stored, dict) and "rise" not in stored
+        if is_released and stored.get("trend_share") == 0 and not fields["inflation"]:
+            return fields | {"predictor": stored | {"rise": USUAL_RISE}}
+        return fields
+
+    @cached_property
+    def known_work_types(self) -> set[str] | None:
+        """In lower case. None for a version that can't tell."""
+        learned = (factor.levels for factor in self.predictor.encoder.factors if factor.name == "work_type")
+        known = next(learned, None) if self.work_types is None else self.work_types
+        return None if known is None else {name.casefold() for name in known}
 
     @cached_property
     def trend(self) -> float:
@@ -144,10 +118,8 @@ class CostModel(Fitted):
 
     def estimate(self, factors: Factors) -> Estimates:
         """One row for each job in `factors`."""
-        encoder, spread = self.predictor.encoder, self.spread
+        encoder = self.predictor.encoder
         predicted, effects = self.predictor.explain(factors)
-        # The spread was measured up to about three years ahead; beyond, the level wanders further.
-        drift = 1.645 * spread.shared * np.sqrt(np.maximum(factors["year"] - self.last_year - 3, 0) / 3)
         numbers = encoder.numbers(factors)
         outside, unseen = np.zeros((2, *effects.shape), bool)
         for column, factor in enumerate(encoder.factors):
@@ -157,10 +129,7 @@ class CostModel(Fitted):
             else:
                 unseen[:, column] = numbers[:, column] == -2
         return Estimates(
-            median=np.exp(predicted),
-            lower=np.exp(predicted - np.hypot(spread.low, drift)),
-            upper=np.exp(predicted + np.hypot(spread.high, drift)),
-            mean=np.exp(predicted + spread.mean),
+            band=self.spread.around(predicted, factors, self.last_year),
             similar=self.precedents.nearest(encoder, numbers),
             multipliers=np.exp(effects),
             extrapolated=outside,

@@ -8,7 +8,6 @@ from app.analysis.cost.contract import CostFit, CostPredictor, CostProblem, Reco
 from app.analysis.cost.forests import screen, select_factors
 from app.analysis.cost.report import CostCandidate, CostDetails
 from app.analysis.cost.tuning import Settings, Tuner, TuningOptions
-from app.arrays import FloatArray
 
 
 def fit_as_in_paper(
@@ -21,26 +20,30 @@ def fit_as_in_paper(
 ) -> CostFit:
     """`fit` takes screened records, the chosen factors, and the settings tuned within `network_ranges`."""
     records = problem.records
-    tuned = earlier.details.tuning if earlier and options.recipe == "fast" else []
-    tuner = Tuner(problem, options, list(tuned))
-    importances = select_factors(records, tuner)
-    names = [importance.factor for importance in importances if importance.kept]
-    screened, replaced = screen(records, tuner)
-    # Validation records stay as they are, and take no part in screening the ones before them.
-    later = records.latest(0.25)
-    learn = screen(records[~later], tuner)[0]
 
-    def residuals(settings: Settings) -> FloatArray:
-        return records[later].log_cost - fit(learn, names, settings).predict(records[later].factors)
+    def build(some: Records, tuner: Tuner) -> tuple[CostPredictor, CostDetails]:
+        importances = select_factors(some, tuner)
+        names = [importance.factor for importance in importances if importance.kept]
+        screened, replaced = screen(some, tuner)
+        settings: Settings = {}
+        if network_ranges:
+            # Validation records stay as they are, and take no part in screening the ones before them.
+            is_later = some.latest(0.25)
+            learn, later = screen(some[~is_later], tuner)[0], some[is_later]
 
-    settings: Settings = {}
-    if network_ranges:
-        settings = tuner.best(
-            "network", network_ranges, lambda tried: float(np.abs(residuals(tried)).mean()), (0.25, 0.9)
-        )
-    missed = residuals(settings)
-    candidate = CostCandidate(name=name, mean_absolute_log_error=np.abs(missed).mean(), weight=1)
-    details = CostDetails(
-        candidates=[candidate], importances=importances, screened=replaced, tuning=tuner.trials
-    )
-    return CostFit(fit(screened, names, settings), missed, details)
+            def error(tried: Settings) -> float:
+                return float(np.abs(later.log_cost - fit(learn, names, tried).predict(later.factors)).mean())
+
+            settings = tuner.best("network", network_ranges, error, (0.25, 0.9))
+        details = CostDetails(importances=importances, screened=replaced, tuning=tuner.trials)
+        return fit(screened, names, settings), details
+
+    # The latest quarter sets the intervals, so it takes no part in the choices that it is predicted with.
+    is_later = records.latest(0.25)
+    is_fast = options.recipe == "fast"
+    tuner = Tuner(problem, options, list(earlier.details.tuning) if earlier and is_fast else [])
+    predicted = build(records[~is_later], tuner)[0].predict(records[is_later].factors)
+    predictor, details = build(records, tuner if is_fast else Tuner(problem, options))
+    missed = np.abs(records.log_cost[is_later] - predicted).mean()
+    details.candidates = [CostCandidate(name=name, mean_absolute_log_error=missed, weight=1)]
+    return CostFit(predictor, records[is_later], predicted, details)

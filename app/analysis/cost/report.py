@@ -1,12 +1,14 @@
 """What training a cost model tells the asset manager."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from app.analysis.core.methods import Recipe
 from app.arrays import FloatArray
+
+Split = Literal["year", "paper", "random"]
 
 
 class CostErrors(BaseModel):
@@ -47,11 +49,43 @@ class CostErrors(BaseModel):
 class CostMetrics(CostErrors):
     """From the latest records, which reached no fit, screening or choice behind these figures."""
 
+    split: Split | None = Field(
+        None, description="`random` if the records can't be split in time, so that no later year was tested"
+    )
     first_year: int
     last_year: int
     interval_coverage: float
     predicted_total: float
     actual_total: float
+
+
+class BacktestYear(BaseModel):
+    """The projects that ended in one year, as estimated at one cut. Totals are in that year's money."""
+
+    cut: int = Field(description="The last year that was learned from")
+    year: int
+    records: int
+    mean_absolute_log_error: float
+    interval_coverage: float
+    actual_total: float
+    predicted_total: float
+    lower: float = Field(description="Of the total's 90% interval")
+    upper: float
+
+    @property
+    def is_covered(self) -> bool:
+        return self.lower <= self.actual_total <= self.upper
+
+
+class Backtest(BaseModel):
+    """The method, trained anew at each of several cuts and judged on the next three years."""
+
+    records: int = Field(description="A record counts once for each cut that estimated it")
+    mean_absolute_log_error: float
+    interval_coverage: float
+    totals_covered: int = Field(description="How many of `years` had their total inside its interval")
+    total_ratio: float = Field(description="Predicted over actual, for all of them")
+    years: list[BacktestYear]
 
 
 class CostComparison(CostErrors):

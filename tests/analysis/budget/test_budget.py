@@ -3,7 +3,7 @@ import pytest
 
 from app.analysis.budget.deterioration import Pairs, learn_decay
 from app.analysis.budget.simulation import Network, Strategy, simulate
-from app.analysis.cost.model import Spread
+from app.analysis.cost.spread import Spread
 
 
 def test_decay_is_learned_from_two_yearly_inspections_and_never_from_repairs():

@@ -5,8 +5,9 @@ from app.analysis.cost import classes
 from app.analysis.cost.contract import CostProblem, Records
 from app.analysis.cost.economy import Rates
 from app.analysis.cost.methods import METHODS
-from app.analysis.cost.model import CostModel, Precedents, Spread
+from app.analysis.cost.model import CostModel, Precedents
 from app.analysis.cost.options import CostOptions
+from app.analysis.cost.spread import Spread
 from app.analysis.cost.training import find_unfinished, split
 from app.simulation.portfolio import simulate_portfolio
 
@@ -61,7 +62,7 @@ def test_every_method_repeats_itself_and_survives_saving(fitted):
     assert fit(method).predictor.to_files() == result.predictor.to_files()
     model = CostModel(
         predictor=result.predictor,
-        spread=Spread.of(result.residuals),
+        spread=Spread.of(result),
         precedents=Precedents.of(EARLIER, np.exp(EARLIER.log_cost), result.predictor),
         factors={},
         last_year=2022,
@@ -73,8 +74,8 @@ def test_every_method_repeats_itself_and_survives_saving(fitted):
         price_series=None,
     )
     loaded, whole = CostModel.from_files(model.to_files()), np.exp(result.predictor.predict(LATER.factors))
-    np.testing.assert_allclose(loaded.estimate(LATER.factors).median, whole, rtol=1e-9)
-    np.testing.assert_allclose(loaded.estimate(LATER[np.array([5])].factors).median, whole[5], rtol=1e-6)
+    np.testing.assert_allclose(loaded.estimate(LATER.factors).band.median, whole, rtol=1e-9)
+    np.testing.assert_allclose(loaded.estimate(LATER[np.array([5])].factors).band.median, whole[5], rtol=1e-6)
 
 
 def test_the_papers_forests_keep_the_real_factors_and_screen_the_gross_errors():
@@ -95,13 +96,13 @@ def test_the_papers_recipe_ranks_factors_by_their_shares_of_the_impurity():
 
 def test_a_project_stays_on_one_side_of_the_split():
     shared = Records(ALL.ids, np.arange(len(ALL)) // 2, ALL.factors, ALL.log_cost)
-    is_test = split(shared, CostOptions())
+    is_test = split(shared, CostOptions())[0]
     assert not set(shared.projects[is_test]) & set(shared.projects[~is_test])
     assert shared.years[~is_test].max() < shared.timeline()[is_test].min()
 
 
 def test_the_papers_split_tests_the_latest_fifth_of_each_group():
-    is_test = split(ALL, CostOptions(split="paper"))
+    is_test = split(ALL, CostOptions(split="paper"))[0]
     for group in set(ALL.groups()):
         own = ALL.groups() == group
         assert is_test[own].sum() == int(own.sum() * 0.2 + 1e-9)

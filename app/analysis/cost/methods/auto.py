@@ -1,162 +1,71 @@
-"""`auto`: robust log-linear models and LightGBM compete on later years, and the best mix is kept."""
+"""`auto`: a robust log-linear model, with as much LightGBM on its residual as helps in later years."""
 
-from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
 from app.analysis.core.methods import BaseOptions
 from app.analysis.core.metrics import robust_sigma
-from app.analysis.core.trees import Trees, grow_trees
-from app.analysis.cost.contract import CostFit, CostMethod, CostPredictor, CostProblem, Records
-from app.analysis.cost.factors import Encoder, Factors
+from app.analysis.core.trees import grow_trees
+from app.analysis.cost.contract import CostFit, CostMethod, CostProblem, Records
+from app.analysis.cost.economy import USUAL_RISE, rise_ahead
+from app.analysis.cost.factors import without
+from app.analysis.cost.log_linear import Basis, LogLinear
 from app.analysis.cost.report import CostCandidate, CostDetails, Importance
-from app.arrays import FloatArray, IntArray
+from app.analysis.cost.scatter import Scatter
+from app.arrays import BoolArray, FloatArray, IntArray
 
-# None lets the records set a penalty for each factor, which drops those that explain nothing.
-_PENALTIES = (None, 0.1, 3.0, 30.0)
-# How much of the fitted trend goes on after the last year.
-_TREND_SHARES = (1.0, 0.5, 0.0)
-_TREE_SHARES = (0.0, 0.5, 1.0)
+# The first is taken unless another is better by two standard errors.
+_TREE_SHARES = np.array([0.5, 0.0, 1.0])
 _FOLDS = 4
 _RECORDS_FOR_TREES = 100
-_MOST_VALIDATION_RECORDS = 20_000
-# Mere summaries of other factors, which would split their credit.
-_PAPER_ONLY = ("condition_class", "size_grade")
-# With one value a year, hinges in these would only learn the years by heart.
-_YEARLY = ("year", "gdp_growth")
+_MOST_VALIDATION_RECORDS = 10_000
+_EXPLAINED_RECORDS = 5_000
+_BLANKED_RECORDS = 300
 
 
-class Basis(Encoder):
-    """Beside the plain columns: a mark for each missing number, and hinges at its quartiles."""
+def _robust_ridge(design: FloatArray, groups: IntArray, records: Records) -> FloatArray:
+    """Ridge regression with Huber's weights; then gross errors are dropped outright.
 
-    numeric: list[int]
-    knots: FloatArray
-    lowest: FloatArray
-    highest: FloatArray
-
-    def expanded(self, numbers: FloatArray) -> tuple[FloatArray, IntArray, int]:
-        """The columns, their factors, and how many come before the hinges."""
-        plain, owners = self.design(numbers)
-        own = numbers[:, self.numeric]
-        # Hinges level off outside the trained range, where only the straight line goes on.
-        inside = np.nan_to_num(own).clip(self.lowest, self.highest)
-        hinges = [np.maximum(inside - knots, 0) - np.maximum(-knots, 0) for knots in self.knots]
-        columns = np.hstack([plain, np.isnan(own), *hinges])
-        all_owners = np.concatenate([owners, np.tile(self.numeric, 1 + len(hinges))]).astype(np.int64)
-        return columns, all_owners, len(owners) + own.shape[1]
-
-    @classmethod
-    def of(cls, records: Records) -> "Basis":
-        """For every factor of these records that tells something."""
-        encoder = Encoder.fit(records.factors, [name for name in records.factors if name not in _PAPER_ONLY])
-        numeric = [
-            i
-            for i, factor in enumerate(encoder.factors)
-            if factor.levels is None and factor.name not in _YEARLY
-        ]
-        own = np.nan_to_num(encoder.numbers(records.factors)[:, numeric])
-        knots = np.quantile(own, [0.15, 0.4, 0.6, 0.85], axis=0)
-        return cls(
-            factors=encoder.factors,
-            numeric=numeric,
-            knots=knots,
-            lowest=own.min(axis=0),
-            highest=own.max(axis=0),
-        )
-
-    def for_trees(self, numbers: FloatArray) -> FloatArray:
-        """The plain columns, with missing numbers left missing."""
-        columns, owners = self.design(numbers)
-        return np.where(np.isnan(numbers[:, owners]) & np.isin(owners, self.numeric), np.nan, columns)
+    The records set a penalty for each group of columns, which drops those that explain nothing. The last
+    column is the intercept's, and has no group.
+    """
+    target, project_weights = records.log_cost, records.weights()
+    penalties, huber_weights = np.ones(len(groups)), np.ones(len(target))
+    for round_ in range(12):
+        weighted = design * (project_weights * huber_weights)[:, None]
+        inverse = np.linalg.inv(weighted.T @ design + np.diag([*penalties, 1e-9]))
+        solution = inverse @ (target @ weighted)
+        residual = target - design @ solution
+        sigma = 1.4826 * np.median(np.abs(residual)) + 1e-4
+        sigmas = np.abs(residual) / sigma
+        huber_weights = np.minimum(1, 1.345 / np.maximum(sigmas, 1e-9)) * ((sigmas < 4.5) | (round_ < 3))
+        if round_ >= 3:
+            # MacKay's update: a group's effective number of weights, over their size in units of the noise.
+            determined = np.bincount(groups, 1 - penalties * inverse.diagonal()[:-1])
+            size = np.bincount(groups, solution[:-1] ** 2) / sigma**2
+            penalties = ((determined + 1e-6) / (size + 1e-12)).clip(1e-3, 1e5)[groups]
+    return solution
 
 
-class LogLinear(CostPredictor, tag="LogLinear"):
-    encoder: Basis
-    weights: FloatArray
-    intercept: float
-    last_year: float
-    trend_share: float
-    trees: Trees | None = None
-    tree_share: float = 0
+def _learn(records: Records, problem: CostProblem, tree_share: float) -> LogLinear:
+    basis = Basis.of(records)
+    numbers = basis.numbers(records.factors)
+    columns, owners, plain = basis.expanded(numbers)
+    groups = 2 * owners + (np.arange(len(owners)) >= plain)
+    # The marks for missing numbers stay empty.
+    is_used = columns.any(axis=0)
+    design = np.column_stack([columns[:, is_used], np.ones(len(records))])
+    solution, weights = _robust_ridge(design, groups[is_used], records), np.zeros(len(owners))
+    weights[is_used] = solution[:-1]
+    residual = records.log_cost - design @ solution
 
-    def _numbers(self, factors: Factors) -> FloatArray:
-        years = factors["year"]
-        return self.encoder.numbers(
-            factors | {"year": years - (1 - self.trend_share) * np.maximum(years - self.last_year, 0)}
-        )
-
-    def predict(self, factors: Factors) -> FloatArray:
-        numbers = self._numbers(factors)
-        linear = self.intercept + self.encoder.expanded(numbers)[0] @ self.weights
-        if self.trees is None:
-            return linear
-        return linear + self.tree_share * self.trees.predict(self.encoder.for_trees(numbers))
-
-    def explain(self, factors: Factors) -> tuple[FloatArray, FloatArray]:
-        numbers = self._numbers(factors)
-        columns, owners, _ = self.encoder.expanded(numbers)
-        to_factors = owners[:, None] == np.arange(numbers.shape[1])
-        effects, start = columns @ (self.weights[:, None] * to_factors), self.intercept
-        if self.trees is not None:
-            grown = self.tree_share * self.trees.effects(self.encoder.for_trees(numbers))
-            effects, start = effects + grown[:, :-1] @ to_factors[: grown.shape[1] - 1], start + grown[0, -1]
-        return start + effects.sum(axis=1), effects
-
-
-@dataclass(frozen=True)
-class _Shape:
-    has_hinges: bool
-    penalty: float | None
-
-    def __str__(self) -> str:
-        penalty = "learned penalties" if self.penalty is None else f"penalty {self.penalty:g}"
-        return f"robust log-linear{' with hinges' if self.has_hinges else ''}, {penalty}"
-
-
-class _Learner:
-    def __init__(self, records: Records, seed: int) -> None:
-        self.records, self.seed, self.basis = records, seed, Basis.of(records)
-        self.numbers = self.basis.numbers(records.factors)
-        self.columns, owners, self.plain = self.basis.expanded(self.numbers)
-        self.groups = 2 * owners + (np.arange(len(owners)) >= self.plain)
-        # A project's records are partly one observation.
-        self.sample_weights = np.bincount(records.projects)[records.projects] ** -0.5
-
-    def linear(self, shape: _Shape) -> LogLinear:
-        """Ridge regression with Huber's weights; then gross errors are dropped outright."""
-        used = self.columns.shape[1] if shape.has_hinges else self.plain
-        design = np.column_stack([self.columns[:, :used], np.ones(len(self.records))])
-        target = self.records.log_cost
-        penalties = np.full(used, shape.penalty or 1.0)
-        groups = self.groups[:used]
-        huber_weights = np.ones(len(target))
-        for round_ in range(12 if shape.penalty is None else 6):
-            weighted = design * (self.sample_weights * huber_weights)[:, None]
-            inverse = np.linalg.inv(weighted.T @ design + np.diag([*penalties, 1e-9]))
-            solution = inverse @ (target @ weighted)
-            residual = target - design @ solution
-            sigma = 1.4826 * np.median(np.abs(residual)) + 1e-4
-            sigmas = np.abs(residual) / sigma
-            huber_weights = np.minimum(1, 1.345 / np.maximum(sigmas, 1e-9)) * ((sigmas < 4.5) | (round_ < 3))
-            if shape.penalty is None and round_ >= 3:
-                # MacKay's update: a group's effective number of weights, over their size in units of the
-                # noise.
-                determined = np.bincount(groups, 1 - penalties * inverse.diagonal()[:-1])
-                size = np.bincount(groups, solution[:-1] ** 2) / sigma**2
-                penalties = ((determined + 1e-6) / (size + 1e-12)).clip(1e-3, 1e5)[groups]
-        return LogLinear(
-            encoder=self.basis,
-            weights=np.pad(solution[:-1], (0, self.columns.shape[1] - used)),
-            intercept=solution[-1],
-            last_year=self.records.years.max(),
-            trend_share=1,
-        )
-
-    def trees(self, linear: LogLinear) -> Trees | None:
-        if len(self.records) < _RECORDS_FOR_TREES or not self.basis.factors:
-            return None
-        residual = self.records.log_cost - linear.intercept - self.columns @ linear.weights
+    trend = 0.0
+    if "year" in basis.names:
+        position = basis.names.index("year")
+        trend = weights[owners == position].sum() / basis.factors[position].scale
+    trees = None
+    if tree_share and len(records) >= _RECORDS_FOR_TREES and basis.factors:
         bound = 2 * robust_sigma(residual)
         settings = {
             "learning_rate": 0.05,
@@ -164,78 +73,77 @@ class _Learner:
             "min_data_in_leaf": 10,
             "feature_fraction": 0.7,
         }
-        return grow_trees(
-            self.basis.for_trees(self.numbers), residual.clip(-bound, bound), self.seed, 80, **settings
+        trees = grow_trees(
+            basis.for_trees(numbers), residual.clip(-bound, bound), problem.seed, 80, **settings
         )
+    return LogLinear(
+        encoder=basis,
+        weights=weights,
+        intercept=solution[-1],
+        last_year=records.years.max(),
+        rise=rise_ahead(trend, records.years, residual, 0 if problem.is_deflated else USUAL_RISE),
+        trees=trees,
+        tree_share=tree_share if trees else 0,
+    )
 
 
-def _forward_folds(records: Records) -> list[tuple[IntArray, IntArray]]:
+def _forward_folds(records: Records) -> list[tuple[BoolArray, BoolArray]]:
+    """The records to learn from and those to predict, the earliest first."""
     timeline = records.timeline()
     tried = np.unique(np.quantile(timeline, np.linspace(0.45, 1, _FOLDS + 1)[:-1], method="higher"))
     cuts = [cut for cut in tried if np.sum(timeline < cut) >= 8]
-    folds = [
-        (np.flatnonzero(timeline < a), np.flatnonzero((timeline >= a) & (timeline < b)))
-        for a, b in pairwise([*cuts, np.inf])
-    ]
+    folds = [(timeline < a, (timeline >= a) & (timeline < b)) for a, b in pairwise([*cuts, np.inf])]
     later = records.latest(0.3)
-    folds = folds or [(np.flatnonzero(~later), np.flatnonzero(later))]
-    return [(learn[:: len(learn) // _MOST_VALIDATION_RECORDS + 1], test) for learn, test in folds]
+    return folds or [(~later, later)]
+
+
+def _best_share(missed: FloatArray) -> int:
+    """From the residuals under each of the trees' shares, shape (records, shares)."""
+    if not len(missed):
+        return 0
+    # Gross errors would drown the differences.
+    errors = np.minimum(np.abs(missed), 3 * robust_sigma(missed[:, 0]))
+    losses = errors - errors[:, :1]
+    return int((losses.mean(axis=0) + 2 * losses.std(axis=0) / np.sqrt(len(losses))).argmin())
+
+
+def _scatter(final: LogLinear, problem: CostProblem) -> Scatter:
+    """Its shape needs every kind of work, so here each project is predicted from the others of all years."""
+    records = problem.records.thinned(_MOST_VALIDATION_RECORDS)
+    folds, predicted = (records.lots() * _FOLDS).astype(int), np.empty(len(records))
+    for fold in np.unique(folds):
+        others = _learn(records[folds != fold], problem, final.tree_share)
+        predicted[folds == fold] = others.predict(records[folds == fold].factors)
+    some = records.thinned(_BLANKED_RECORDS).factors
+    known = final.predict(some)
+    lacking = {
+        name: float(np.var(known - final.predict(without(some, [name])))) for name in final.encoder.names
+    }
+    return Scatter.fit(predicted, records.log_cost - predicted, records.factors, records.weights(), lacking)
 
 
 def fit_auto(problem: CostProblem, _options: BaseOptions, _earlier: CostFit | None) -> CostFit:
-    """Choose the linear model, then the shares of trees and of trend, by the error on later years."""
+    """The trees' share is chosen by the error on later years."""
     records, folds = problem.records, _forward_folds(problem.records)
-    learners = [_Learner(records[learn], problem.seed) for learn, _ in folds]
-    tests = [records[test] for _, test in folds]
-    actual = np.concatenate([test.log_cost for test in tests])
+    missed, predicted, from_median = np.empty((0, len(_TREE_SHARES))), [], []
+    for done, (is_earlier, is_later) in enumerate(folds):
+        problem.progress(0.5 * done / len(folds), "predicting later years")
+        earlier, later = records[is_earlier].thinned(_MOST_VALIDATION_RECORDS), records[is_later]
+        model = _learn(earlier, problem, tree_share=1)
+        linear = model.model_copy(update={"trees": None}).predict(later.factors)
+        mixes = linear[:, None] + np.outer(model.predict(later.factors) - linear, _TREE_SHARES)
+        # These set the intervals, so a fold has no say in its own share.
+        predicted.append(mixes[:, _best_share(missed)])
+        missed = np.vstack([missed, later.log_cost[:, None] - mixes])
+        from_median.append(later.log_cost - np.median(earlier.log_cost))
 
-    def residuals(models: list[LogLinear], **changes: object) -> FloatArray:
-        predicted = [
-            model.model_copy(update=changes).predict(test.factors)
-            for model, test in zip(models, tests, strict=True)
-        ]
-        return actual - np.concatenate(predicted)
-
-    def error(missed: FloatArray) -> float:
-        return float(np.abs(missed).mean())
-
-    problem.progress(0.1, "fitting log-linear models")
-    linear = {
-        shape: [learner.linear(shape) for learner in learners]
-        for shape in (_Shape(*pair) for pair in product((False, True), _PENALTIES))
-    }
-    scores = {str(shape): error(residuals(models)) for shape, models in linear.items()}
-    shape = min(linear, key=lambda each: scores[str(each)])
-
-    problem.progress(0.5, "adding LightGBM")
-    models = [
-        m.model_copy(update={"trees": learner.trees(m)})
-        for m, learner in zip(linear[shape], learners, strict=True)
-    ]
-    # Two years can't tell a trend from chance.
-    trend_shares = _TREND_SHARES if len(set(records.years)) > 2 else (0.0,)
-    mixes = {
-        mix: residuals(models, tree_share=mix[0], trend_share=mix[1])
-        for mix in product(_TREE_SHARES, trend_shares)
-    }
-    names = {
-        mix: f"{shape}, with {mix[0]:.0%} of LightGBM on its residual and {mix[1]:.0%} of the trend ahead"
-        for mix in mixes
-    }
-    # Gross errors would drown the differences between the mixes.
-    bound = 3 * robust_sigma(mixes[0, trend_shares[0]])
-    tree_share, trend_share = best = min(mixes, key=lambda mix: error(mixes[mix].clip(-bound, bound)))
-    scores |= {names[mix]: error(missed) for mix, missed in mixes.items()}
-    medians = [
-        t.log_cost - np.median(learner.records.log_cost) for learner, t in zip(learners, tests, strict=True)
-    ]
-    scores["the median"] = error(np.concatenate(medians))
-
-    learner = _Learner(records, problem.seed)
-    final = learner.linear(shape)
-    trees = learner.trees(final) if tree_share else None
-    final = final.model_copy(update={"trend_share": trend_share, "tree_share": tree_share, "trees": trees})
-    spread = final.explain(records.thinned(5_000).factors)[1].std(axis=0)
+    problem.progress(0.5, "fitting the model and its scatter")
+    best = _best_share(missed)
+    final = _learn(records, problem, _TREE_SHARES[best])
+    names = [f"robust log-linear, with {share:.0%} of LightGBM on its residual" for share in _TREE_SHARES]
+    scores = dict(zip(names, np.abs(missed).mean(axis=0), strict=True))
+    scores["the median"] = np.abs(np.concatenate(from_median)).mean()
+    spread = final.explain(records.thinned(_EXPLAINED_RECORDS).factors)[1].std(axis=0)
     details = CostDetails(
         candidates=[
             CostCandidate(name=name, mean_absolute_log_error=score, weight=name == names[best])
@@ -246,7 +154,8 @@ def fit_auto(problem: CostProblem, _options: BaseOptions, _earlier: CostFit | No
             for i in np.argsort(-spread)
         ],
     )
-    return CostFit(final, mixes[best], details)
+    later = records[np.concatenate([np.flatnonzero(is_later) for _, is_later in folds])]
+    return CostFit(final, later, np.concatenate(predicted), details, _scatter(final, problem))
 
 
 AUTO = CostMethod(
