@@ -1,134 +1,118 @@
-from typing import Literal, Self
+"""What a forecast answers. Those that release 0.1.0 stored lack the fields that have a default."""
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from datetime import datetime
+from typing import Literal
 
-from app.core.http import Input, Name, Names, Output
-from app.costs.schemas import AnyScale, Year
+from pydantic import BaseModel, Field
 
+from app.budgets.requests import ForecastIn, MeasureName
+from app.core.http import Input, Name, Output
+from app.estimates.pricing import PriceRise
 
-class Policy(Input):
-    """Conditions are on `condition_scale`, by default the forecast's own."""
-
-    trigger: float | None = Field(
-        None, description="Work is due at this condition or worse. Default: NBI 4, or class 4"
-    )
-    restores_to: float | None = Field(None, description="Default: NBI 8, or class 1")
-    condition_scale: AnyScale | None = None
-    defer_years: int = Field(0, ge=0, le=100, description="No work for this many years")
-    work_type: Name | None = None
+Condition = int | float
+Reason = Literal["committed", "incident", "safety floor", "due"]
 
 
-class Scenario(Input):
-    name: Name
-    policy: Policy | Literal["act_now", "defer", "do_nothing", "as_before"] = Field(
-        "act_now",
-        description="`defer` waits five years; `as_before` goes on as the inspections and records show",
-    )
-    annual_cap: float | None = Field(None, ge=0)
-
-
-class CommittedWork(Input):
-    bridge: Name
-    year: Year
-    cost: float | None = Field(None, ge=0, description="Default: the model's estimate")
-
-
-class BridgeFilter(Input):
-    owner: Name | Names | None = None
-    structure_type: Name | Names | None = None
-    bridges: list[Name] | None = Field(None, max_length=20_000)
-    in_service: bool | None = Field(True, description="Null takes closed bridges too")
-
-
-class ForecastIn(Input):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "start_year": 2027,
-                    "years": 10,
-                    "discount_rate": 0.03,
-                    "scenarios": [
-                        {
-                            "name": "act now",
-                            "policy": {"trigger": 4, "restores_to": 8, "condition_scale": "nbi"},
-                        },
-                        {"name": "defer", "policy": "defer"},
-                        {"name": "capped", "annual_cap": 5000000},
-                    ],
-                }
-            ]
-        }
-    )
-
-    start_year: Year
-    years: int = Field(ge=1, le=60)
-    filter: BridgeFilter = BridgeFilter()
-    discount_rate: float = Field(0, ge=0, le=0.5, description="A fraction: 0.03 is 3%")
-    money: Literal["nominal", "real"] = Field("nominal", description="`real` is in the first year's prices")
-    committed: list[CommittedWork] = Field([], max_length=10_000)
-    scenarios: list[Scenario] = Field(
-        [Scenario(name="act now"), Scenario(name="defer", policy="defer")], min_length=1, max_length=10
-    )
-    transitions: list[list[float]] | None = Field(
-        None,
-        description="Yearly chances from row to column, best first: 10 × 10 for NBI, 5 × 5 for classes",
-    )
-    seed: int = Field(0, ge=0, lt=2**31)
-
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        if len({scenario.name for scenario in self.scenarios}) < len(self.scenarios):
-            raise ValueError("each scenario needs its own name")
-        if any(not 0 <= work.year - self.start_year < self.years for work in self.committed):
-            raise ValueError("committed works must lie within the forecast's years")
-        if len({(work.bridge, work.year) for work in self.committed}) < len(self.committed):
-            raise ValueError("a bridge can have one committed work a year; add up their costs")
-        matrix = self.transitions or []
-        for number, row in enumerate(matrix):
-            has_right_size = len(row) == len(matrix) and len(row) in (5, 10)
-            if not has_right_size or min(row) < 0 or abs(sum(row) - 1) > 1e-3:
-                raise ValueError("`transitions` must be 5 × 5 or 10 × 10, with rows of chances that sum to 1")
-            if any(row[:number]):
-                raise ValueError(
-                    "`transitions` lets a bridge improve by itself; only the policy restores. Put the best "
-                    "condition first"
-                )
-        return self
-
-
-class Amount(BaseModel):
-    cost: float = Field(description="The mean")
-    lower: float = Field(description="Of the 90% interval")
+class Spending(BaseModel):
+    cost: float = Field(description="The programme's works, at their expected costs")
+    lower: float = Field(description="Of the 90% interval, with overruns and the luck of deterioration")
     upper: float
-    discounted: float = Field(description="The mean, at its value in the first year")
+    discounted: float = Field(description="The cost, at its value in the first year")
 
 
-class ForecastYear(Amount):
+class ForecastYear(Spending):
+    """Conditions are those expected at the year's end."""
+
     year: int
-    works: float = Field(description="The expected number")
+    cap: float | None = None
+    overrun_chance: float | None = Field(None, description="That actual costs exceed the cap")
+    works: float = Field(description="In the programme")
     backlog: float = Field(description="The cost of works that are due and not done")
     backlog_bridges: float
-    poor_bridges: float = Field(description="At NBI 4 or class 4, or worse, at the year's end")
-    conditions: dict[int, float] = Field(description="The expected number of bridges in each")
+    poor_bridges: float = Field(description="At NBI 4 or class 4, or worse")
+    poor_bridges_lower: float | None = None
+    poor_bridges_upper: float | None = None
+    poor_area_share: float | None = Field(None, description="Their fraction of the deck area")
+    poor_area_share_lower: float | None = None
+    poor_area_share_upper: float | None = None
+    critical_bridges: float | None = Field(None, description="At NBI 2 or class 5, or worse")
+    mean_condition: float | None = Field(None, description="Weighted by deck area")
+    traffic_weighted_condition: float | None = Field(None, description="Null if no traffic is known")
+    conditions: dict[str, float] = Field(description="The number of bridges in each")
 
 
-class RankedWork(BaseModel):
-    """A bridge's next work."""
-
-    rank: int
+class ProgrammedWork(BaseModel):
+    rank: int = Field(description="By year, then in the order of funding")
     bridge: str
-    condition: int = Field(description="When last inspected")
-    year: int = Field(description="The median, if it comes within the forecast")
-    probability: float = Field(description="That it comes within the forecast")
-    cost: float = Field(description="The mean, if it comes")
+    name: str | None = None
+    year: int
+    treatment: str | None = None
+    reason: Reason | None = None
+    incident: int | None = Field(None, description="The bridge's open structural incident")
+    deck_area_m2: float | None = None
+    condition: Condition = Field(description="When last inspected")
+    expected_condition: Condition | None = Field(None, description="When the work begins")
+    cost: float = Field(description="Expected")
+    lower: float | None = Field(None, description="Of the 90% interval")
+    upper: float | None = None
+    probability: float = Field(description="The share of simulated futures that have this work in any year")
+
+
+class WorkOverCap(BaseModel):
+    """It is due, but costs more than a whole year's cap in every year that it waits."""
+
+    bridge: str
+    name: str | None
+    year: int = Field(description="In which it falls due")
+    treatment: str
+    incident: int | None
+    expected_condition: Condition
+    cost: float
+    cap: float
+
+
+class EndState(BaseModel):
+    """What a scenario leaves to those who come after it."""
+
+    liability: float = Field(
+        description="Renewing every poor bridge, and the used share of every other's life, in the last year"
+    )
+    discounted: float
+    cost_with_liability: float = Field(description="Discounted: the figure to compare scenarios by")
+    poor_bridge_years: float = Field(description="The poor bridges of all years, added up")
+
+
+class CurvePoint(BaseModel):
+    annual_budget: float
+    poor_area_share: float
+    poor_bridges: float
+    critical_bridges: float
+    mean_condition: float
+    traffic_weighted_condition: float | None
+
+
+class TargetOut(BaseModel):
+    measure: MeasureName
+    value: float
+    by_year: int
+    is_reached: bool
+    annual_budget: float | None = Field(
+        description="The least that reaches it on average. Null if none does; the scenario then has no cap"
+    )
+    chance: float = Field(description="The share of simulated futures that reach it")
+    curve: list[CurvePoint] = Field(description="The condition in that year against the yearly budget")
 
 
 class ScenarioOut(BaseModel):
     name: str
-    total: Amount
+    objective: MeasureName | Literal["worst_first"] | None = None
+    total: Spending
+    end_state: EndState | None = None
+    target: TargetOut | None = None
+    notes: list[str] = []
     years: list[ForecastYear]
-    works: list[RankedWork] = Field(description="The first 100; the forecast's /works has all")
+    works: list[ProgrammedWork] = Field(description="The first 100; the forecast's /works has all")
+    over_cap: list[WorkOverCap] = []
 
 
 class LeftOutBridge(BaseModel):
@@ -136,31 +120,57 @@ class LeftOutBridge(BaseModel):
     reason: str
 
 
-class ForecastOut(BaseModel):
+class OpenIncident(BaseModel):
+    bridge: str
+    incident: int
+
+
+class DeteriorationOut(BaseModel):
+    pairs: int = Field(description="Of successive inspections, that it was learned from")
+    half_life_years: float | None = Field(description="Of an inspection's weight; null if all count alike")
+    effects: dict[str, float] = Field(
+        description="The factor on the odds of a fall: for twice the age, traffic, deck area or number of "
+        "worst components, or for a material. Only traits that help are used"
+    )
+
+
+class _ForecastFacts(BaseModel):
     forecast: int
+    name: str | None = None
+    created_at: datetime | None = None
     model: str
     version: int
     currency: str
     money: Literal["nominal", "real"]
-    discount_rate: float
-    condition_scale: Literal["nbi", "jtg_class"]
     bridges: int
+
+
+class ForecastOut(_ForecastFacts):
+    discount_rate: float
+    price_rise: PriceRise | None = None
+    condition_scale: str
     assumptions: list[str]
-    transitions: list[list[float]]
+    transitions: list[list[float]] = Field(description="The average bridge's, best first")
+    deterioration: DeteriorationOut | None = Field(None, description="Null if `transitions` were supplied")
     scenarios: list[ScenarioOut]
+    incidents: list[OpenIncident] = Field([], description="Open structural ones, programmed or not")
     left_out: list[LeftOutBridge]
+    request: ForecastIn | None = None
+
+
+class ListedForecast(_ForecastFacts):
+    start_year: int
+    years: int
+    scenarios: list[str]
+    adopted: list[str] = Field(description="The scenarios that have works in the plan")
 
 
 class ForecastTable(BaseModel):
     columns: dict[str, list[str | float | None]]
 
 
-class Adoption(Input):
+class AdoptionIn(Input):
     scenario: Name
-
-
-class Adopted(BaseModel):
-    planned_works: int
 
 
 class PlannedWorkOut(Output):
@@ -168,6 +178,34 @@ class PlannedWorkOut(Output):
     forecast: int
     scenario: str
     year: int
+    treatment: str | None
     probability: float
     cost: float
     currency: str
+
+
+class PlannedYear(BaseModel):
+    year: int
+    currency: str
+    works_before: int
+    cost_before: float
+    works: int
+    cost: float
+
+
+class PlanChange(BaseModel):
+    """For the forecast's bridges. A work is known by its bridge and year."""
+
+    adoption: int | None = Field(description="Deleting it undoes the adoption. Null in a dry run")
+    planned_works: int = Field(description="Afterwards")
+    added: int
+    removed: int
+    kept: int
+    years: list[PlannedYear]
+
+
+class AdoptionOut(Output):
+    id: int
+    forecast: int
+    scenario: str
+    adopted_at: datetime

@@ -1,29 +1,44 @@
-"""Finished forecasts: their tables, and adopting a scenario as the plan."""
+"""Finished forecasts, and their tables."""
+
+from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as parquet
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.bridges.tables import Bridge
-from app.budgets.schemas import ForecastOut, PlannedWorkOut
+from app.budgets.schemas import ForecastOut, ListedForecast
 from app.budgets.tables import Forecast, PlannedWork
-from app.core import changes
-from app.core.bulk import Among, upsert
 from app.core.errors import Invalid, NotFound
-
-_PLANNED_FROM = 0.5
 
 
 def get_forecast(session: Session, forecast_id: int) -> Forecast:
     if forecast := session.get(Forecast, forecast_id):
         return forecast
-    raise NotFound(f"There is no forecast {forecast_id}. Its number is `forecast` in its job's result.")
+    raise NotFound(f"There is no forecast {forecast_id}. GET /v1/budget-forecasts lists them.")
 
 
 def describe(forecast: Forecast) -> ForecastOut:
-    return forecast.summary.model_copy(update={"forecast": forecast.id})
+    return forecast.summary.model_copy(update={"forecast": forecast.id, "created_at": forecast.created_at})
+
+
+def as_listed(session: Session, forecasts: list[Forecast]) -> list[ListedForecast]:
+    adopted = defaultdict(list)
+    for forecast, scenario in session.execute(select(PlannedWork.forecast, PlannedWork.scenario).distinct()):
+        adopted[forecast].append(scenario)
+    return [
+        ListedForecast.model_validate(
+            dict(each)
+            | {
+                "start_year": each.scenarios[0].years[0].year,
+                "years": len(each.scenarios[0].years),
+                "scenarios": [scenario.name for scenario in each.scenarios],
+                "adopted": sorted(adopted[each.forecast]),
+            }
+        )
+        for each in map(describe, forecasts)
+    ]
 
 
 def table(forecast: Forecast, part: str, scenario: str | None = None) -> pa.Table:
@@ -41,33 +56,9 @@ def table(forecast: Forecast, part: str, scenario: str | None = None) -> pa.Tabl
             for year in each.years
         ]
         whole = pa.Table.from_pylist(rows)
+        # A column without any value is still one of numbers.
+        fields = [each.with_type(pa.float64()) if each.type == pa.null() else each for each in whole.schema]
+        whole = whole.cast(pa.schema(fields))
     else:
         whole = parquet.read_table(pa.BufferReader(getattr(forecast, part)))
     return whole if scenario is None or not len(whole) else whole.filter(pc.field("scenario") == scenario)
-
-
-def adopt(session: Session, forecast: Forecast, scenario: str) -> int:
-    """Replace the plan with the scenario's works that are likelier than not. The feed tells what changed."""
-    # One adoption at a time.
-    session.execute(select(Forecast.id).order_by(Forecast.id).limit(1).with_for_update())
-    connection = session.connection()
-    fields = list(PlannedWorkOut.model_fields)
-    existing = set(connection.scalars(select(Bridge.id)))
-    origin = {"forecast": forecast.id, "currency": forecast.summary.currency}
-    works = (work | origin for work in table(forecast, "works", scenario).to_pylist())
-    plan = {
-        work["bridge"]: {name: work[name] for name in fields}
-        for work in works
-        if work["probability"] >= _PLANNED_FROM and work["bridge"] in existing
-    }
-    # Another owner's bridges keep the plan from their own forecast.
-    earlier = {row.bridge: dict(row._mapping) for row in connection.execute(select(PlannedWork))}
-    dropped = [bridge for bridge in forecast.bridges if bridge in earlier and bridge not in plan]
-    changed = [work for bridge, work in plan.items() if earlier.get(bridge) != work]
-    Among(delete(PlannedWork), PlannedWork.bridge).execute(session, dropped)
-    upsert(session, PlannedWork, changed)
-    for bridge in dropped:
-        changes.record(session, "planned_work.removed", bridge)
-    for work in changed:
-        changes.record(session, "planned_work.set", **work)
-    return len(plan)

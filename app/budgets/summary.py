@@ -1,91 +1,111 @@
-"""Summing up a scenario's runs."""
+"""A scenario's figures, from its programme and the risk around it."""
 
 import numpy as np
 import pandas as pd
 
-from app.analysis.budget.simulation import Year
-from app.analysis.cost.classes import condition_class
+from app.analysis.budget.strategy import Strategy
 from app.arrays import FloatArray
-from app.budgets.portfolio import Portfolio
-from app.budgets.schemas import Amount, ForecastIn, ForecastYear
+from app.budgets.futures import Futures
+from app.budgets.programme import Programme
+from app.budgets.requests import Scenario
+from app.budgets.risk import Risk, YearsRisk
+from app.budgets.schemas import (
+    EndState,
+    ForecastYear,
+    ProgrammedWork,
+    ScenarioOut,
+    Spending,
+    TargetOut,
+    WorkOverCap,
+)
+from app.core.database import Json
+
+_TAILS = [0.05, 0.95]
 
 
-class ScenarioSummary:
-    """One scenario's runs, summed up year by year."""
-
-    def __init__(self, request: ForecastIn, portfolio: Portfolio, runs: int) -> None:
-        self.request, self.portfolio = request, portfolio
-        self.years: list[ForecastYear] = []
-        self.by_bridge: list[pd.DataFrame] = []
-        self._bridges = np.array(portfolio.bridges, object)
-        self._spent = np.zeros(runs)
-        self._has_had_work = np.zeros((runs, len(portfolio.bridges)), bool)
-        self._first_works: list[FloatArray] = []
-        self._first_cost = np.zeros(len(portfolio.bridges))
-
-    def add(self, year: Year) -> None:
-        number = self.request.start_year + len(self.years)
-        runs = len(year.spent)
-        states = self.portfolio.states
-        discount = (1 + self.request.discount_rate) ** -len(self.years)
-        spent = year.spent.sum(axis=1)
-        counts = np.bincount(year.states.ravel(), minlength=len(states.labels)) / runs
-        self.years.append(
-            ForecastYear(
-                **dict(_amount(spent, spent.mean() * discount)),
-                year=number,
-                works=round(year.worked.sum() / runs, 2),
-                backlog=round(year.unfunded.sum() / runs, 2),
-                backlog_bridges=round(np.count_nonzero(year.unfunded) / runs, 2),
-                poor_bridges=round(counts[condition_class(states.ratings) >= 4].sum(), 2),
-                conditions=dict(zip(states.labels, counts.round(2), strict=True)),
-            )
+def summarise(
+    scenario: Scenario,
+    futures: Futures,
+    strategy: Strategy,
+    programme: Programme,
+    risk: Risk,
+    target: TargetOut | None,
+) -> ScenarioOut:
+    request = futures.request
+    by_year = (
+        programme.works.groupby("year")["cost"].agg(["sum", "size"]).reindex(request.period, fill_value=0)
+    )
+    years = [
+        ForecastYear.model_validate(
+            dict(_spending(cost, own.spent, cost * request.discount(year)))
+            | {"year": year, "works": count}
+            | ({} if np.isinf(cap) else {"cap": cap, "overrun_chance": np.mean(own.spent > cap).round(3)})
+            | _conditions(own, futures.portfolio.states.labels)
         )
-        chances, means = year.worked.mean(axis=0), year.spent.mean(axis=0)
-        # With work in under 5% of the runs, both ends of the interval are zero.
-        bounds, likely = np.zeros((2, len(means))), chances >= 0.05
-        bounds[:, likely] = np.quantile(year.spent[:, likely], [0.05, 0.95], axis=0)
-        columns = {
-            "probability": chances,
-            "cost": means,
-            "lower": bounds[0],
-            "upper": bounds[1],
-            "discounted": means * discount,
-        }
-        rounded = {name: values.round(4 if name == "probability" else 2) for name, values in columns.items()}
-        self.by_bridge.append(pd.DataFrame({"bridge": self._bridges, "year": number} | rounded)[chances > 0])
+        for (year, cost, count), cap, own in zip(by_year.itertuples(), strategy.caps, risk.years, strict=True)
+    ]
+    spent = np.sum([year.spent for year in risk.years], axis=0)
+    total = _spending(by_year["sum"].sum(), spent, sum(year.discounted for year in years))
+    liability = risk.liability * request.discount(request.period[-1])
+    return ScenarioOut(
+        name=scenario.name,
+        objective=scenario.pursued,
+        total=total,
+        end_state=EndState(
+            liability=round(risk.liability, 2),
+            discounted=round(liability, 2),
+            cost_with_liability=round(total.discounted + liability, 2),
+            poor_bridge_years=round(sum(year.poor_bridges for year in years), 2),
+        ),
+        target=target,
+        notes=_notes(years, programme, strategy, target),
+        years=years,
+        works=[ProgrammedWork.model_validate(row) for row in _rows(programme.works[:100])],
+        over_cap=[WorkOverCap.model_validate(row) for row in _rows(programme.over_cap)],
+    )
 
-        is_first = year.worked & ~self._has_had_work
-        self._first_works.append(is_first.mean(axis=0))
-        self._first_cost += year.spent.sum(axis=0, where=is_first) / runs
-        self._has_had_work |= year.worked
-        self._spent += spent
 
-    def total(self) -> Amount:
-        return _amount(self._spent, sum(year.discounted for year in self.years))
+def _rows(table: pd.DataFrame) -> list[object]:
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
-    def ranked_works(self) -> pd.DataFrame:
-        """Works that are likelier than not come first; within each group the sooner, then the worse
-        bridge.
-        """
-        by_then = np.cumsum(self._first_works, axis=0)
-        network = self.portfolio.network
-        chance = by_then[-1]
-        year = self.request.start_year + np.argmax(by_then >= chance / 2, axis=0)
-        order = np.lexsort((network.ranks, network.states, year, chance < 0.5))
-        order = order[chance[order] > 0]
-        return pd.DataFrame(
-            {
-                "rank": np.arange(1, len(order) + 1),
-                "bridge": self._bridges[order],
-                "condition": np.array(self.portfolio.states.labels)[network.states[order]],
-                "year": year[order],
-                "probability": chance[order].round(4),
-                "cost": (self._first_cost[order] / chance[order]).round(2),
-            }
+
+def _spending(cost: float, by_run: FloatArray, discounted: float) -> Spending:
+    # In a small network, the year of one large work is less certain than one in twenty.
+    lower, upper = np.quantile(by_run, _TAILS)
+    amounts = {"cost": cost, "lower": min(lower, cost), "upper": max(upper, cost), "discounted": discounted}
+    return Spending(**{name: round(amount, 2) for name, amount in amounts.items()})
+
+
+def _conditions(year: YearsRisk, labels: list[float]) -> Json:
+    figures = {name: by_run.mean() for name, by_run in year.measures.items()}
+    for name in ("poor_bridges", "poor_area_share"):
+        figures[f"{name}_lower"], figures[f"{name}_upper"] = np.quantile(year.measures[name], _TAILS)
+    return {name: round(figure, 4) for name, figure in figures.items()} | {
+        "backlog": round(year.backlog, 2),
+        "backlog_bridges": round(year.backlog_bridges, 2),
+        "conditions": dict(zip(map(str, labels), year.conditions.round(2), strict=True)),
+    }
+
+
+def _notes(
+    years: list[ForecastYear], programme: Programme, strategy: Strategy, target: TargetOut | None
+) -> list[str]:
+    notes = []
+    if target and not target.is_reached:
+        notes.append(
+            f"No budget reaches the target by {target.by_year} under this policy, so the scenario has no "
+            "cap. Treat bridges before they are poor, or ease the target."
         )
-
-
-def _amount(by_run: FloatArray, discounted: float) -> Amount:
-    lower, upper = np.quantile(by_run, [0.05, 0.95]).round(2)
-    return Amount(cost=round(by_run.mean(), 2), lower=lower, upper=upper, discounted=round(discounted, 2))
+    if overspent := [str(year.year) for year in years if year.cap is not None and year.cost > year.cap]:
+        notes.append(f"Committed works alone exceed the cap in {', '.join(overspent)}.")
+    if count := len(programme.over_cap):
+        notes.append(
+            f"Works that cost more than a whole year's cap are not in the programme: {count:,}, together "
+            f"{programme.over_cap['cost'].sum():,.0f}. Raise one year's cap, or commit them."
+        )
+    if strategy.billed and strategy.billed.share != 1:
+        notes.append(
+            f"Each work counts at {strategy.billed.share:.0%} of its estimate, so that spending goes on at "
+            "the level of the recent cost records."
+        )
+    return notes

@@ -1,10 +1,10 @@
 from datetime import datetime
 
-from sqlalchemy import JSON, Dialect, ForeignKey, TypeDecorator
+from sqlalchemy import JSON, Dialect, ForeignKey, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.budgets.schemas import ForecastOut
-from app.core.database import NEVER_REUSE_IDS, Base, Json, now
+from app.core.database import JSON_VALUE, NEVER_REUSE_IDS, Base, Json, now
 
 
 class _Summary(TypeDecorator[ForecastOut]):
@@ -26,20 +26,37 @@ class Forecast(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
     summary: Mapped[ForecastOut] = mapped_column(_Summary)
     bridges: Mapped[list[str]] = mapped_column(deferred=True)
-    # Parquet: every bridge's ranked work, and its cost by year.
+    # Parquet: every scenario's works, and their costs by bridge and year.
     works: Mapped[bytes] = mapped_column(deferred=True)
     costs: Mapped[bytes] = mapped_column(deferred=True)
 
 
 class PlannedWork(Base):
-    """A bridge's next work under the scenario that was last adopted for it."""
+    """A work of the scenario that was last adopted for its bridge."""
 
     __tablename__ = "planned_works"
+    __table_args__ = (UniqueConstraint("bridge", "year"),)
 
-    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"))
     forecast: Mapped[int] = mapped_column(ForeignKey("forecasts.id", ondelete="CASCADE"), index=True)
     scenario: Mapped[str]
     year: Mapped[int]
+    treatment: Mapped[str | None]
     probability: Mapped[float]
     cost: Mapped[float]
     currency: Mapped[str]
+    # Whether it is its bridge's first.
+    is_next: Mapped[bool] = mapped_column(default=True)
+
+
+class Adoption(Base):
+    __tablename__ = "adoptions"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    forecast: Mapped[int] = mapped_column(ForeignKey("forecasts.id", ondelete="CASCADE"), index=True)
+    scenario: Mapped[str]
+    adopted_at: Mapped[datetime] = mapped_column(default=now)
+    # The works that it replaced, as `PlannedWorkOut` has them.
+    replaced: Mapped[list[Json]] = mapped_column(JSON_VALUE, deferred=True)

@@ -2,14 +2,17 @@
 
 import io
 from collections.abc import Mapping
-from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 
 from app.formats import limits
 
+_LEAST_WIDTH, _MOST_WIDTH = 19, 110
 
-def export_workbook(sheets: Mapping[str, pa.Table]) -> bytes:
+
+def export_workbook(sheets: Mapping[str, pa.Table], formats: Mapping[str, str] | None = None) -> bytes:
+    """`formats` are Excel's number formats by column name. With them, sheets are laid out to be read."""
     import xlsxwriter
 
     saved = io.BytesIO()
@@ -32,12 +35,33 @@ def export_workbook(sheets: Mapping[str, pa.Table]) -> bytes:
                 str, lambda own, row, column, text, *_: own.write_string(row, column, text)
             )
             sheet.freeze_panes(1, 0)
-            sheet.set_column(0, table.num_columns, 19)
+            sheet.set_column(0, table.num_columns, _LEAST_WIDTH)
+            if formats is not None:
+                _lay_out(workbook, sheet, table, formats)
             rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
             # Excel's times have no zone, so the header has to say it.
             names = [
                 f"{each.name} (UTC)" if getattr(each.type, "tz", None) else each.name for each in table.schema
             ]
-            for number, row in enumerate(chain([names], rows)):
+            sheet.write_row(0, 0, names, workbook.add_format({"bold": True, "bottom": 1}))
+            for number, row in enumerate(rows, start=1):
                 sheet.write_row(number, 0, row)
     return saved.getvalue()
+
+
+def _lay_out(workbook: Any, sheet: Any, table: pa.Table, formats: Mapping[str, str]) -> None:
+    for number, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        shown = formats.get(name, "General")
+        cells = [cell for cell in column.unique().to_pylist() if cell is not None]
+        if name in formats:
+            longest = len(f"{max(cells, default=0):,.0f}{shown}") - 2
+        else:
+            longest = max((len(str(cell)) for cell in cells), default=0)
+        style = {"num_format": shown, "valign": "top", "text_wrap": longest > _MOST_WIDTH}
+        # The heading's filter button takes some room.
+        width = min(max(longest + 1, len(name) + 4), _MOST_WIDTH)
+        sheet.set_column(number, number, width, workbook.add_format(style))
+    sheet.autofilter(0, 0, table.num_rows, table.num_columns - 1)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)

@@ -18,7 +18,17 @@ from app.core.pooling import is_pooled
 # Every release has had these.
 _OWN_TABLES = {"alembic_version", "bridges", "changes", "counters", "versions"}
 # The tables whose ids other systems keep.
-_NUMBERED = ("alarms", "api_keys", "datasets", "events", "forecasts", "jobs", "notifications", "webhooks")
+_NUMBERED = (
+    "adoptions",
+    "alarms",
+    "api_keys",
+    "datasets",
+    "events",
+    "forecasts",
+    "jobs",
+    "notifications",
+    "webhooks",
+)
 _SKIPPED_IDS = 1_000_000
 _SIGNATURES = {"SQLite": b"SQLite format 3\0", "PostgreSQL": b"PGDMP"}
 _SKIP_ON_SQLITE = (

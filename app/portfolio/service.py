@@ -37,7 +37,7 @@ _WATCHES = (
     .add_columns(Touch.at.label("unseen_since"), _RESCORING_SINCE.label("rescoring_since"), Watch.due_at)
     .select_from(Bridge)
     .outerjoin(Watch)
-    .outerjoin(PlannedWork)
+    .outerjoin(PlannedWork, (PlannedWork.bridge == Bridge.id) & PlannedWork.is_next)
     .outerjoin(Touch, (Touch.bridge == Bridge.id) & (Touch.revision == Watch.seen_revision + 1))
 )
 

@@ -143,7 +143,7 @@ def test_scenarios_stand_side_by_side_and_one_becomes_the_plan(client, version):
     assert [year["cost"] for year in defer["years"][:3]] == [0, 123_456, 0]
     assert defer["years"][4]["poor_bridges"] > 3 * now["years"][4]["poor_bridges"]
     assert (
-        max(year["upper"] for year in cap["years"])
+        max(year["cost"] for year in cap["years"])
         <= 1e6
         < cap["years"][0]["backlog"] + cap["years"][0]["cost"]
     )

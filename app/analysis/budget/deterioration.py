@@ -1,89 +1,105 @@
-"""Condition as a Markov chain. States are numbered from the worst, 0, up."""
+"""Condition as a Markov chain whose pace depends on the bridge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit, logit
 
-from app.analysis.core.errors import UnusableData
-from app.analysis.cost.classes import CLASS_RATINGS, condition_class
-from app.arrays import FloatArray, IntArray
+from app.arrays import FloatArray
 
-_LONGEST_INTERVAL = 6
-_LEAST_PAIRS = 20
-# A state that is rarely seen decays like the average one, with the weight of this many years.
-_PRIOR_YEARS = 5
+_OLDEST = 150
 
 
 @dataclass(frozen=True)
-class States:
-    scale: str
+class Traits:
+    """What may set the pace of n bridges, each shape (n,). NaN or None is unknown."""
 
-    @property
-    def ratings(self) -> FloatArray:
-        return np.arange(10.0) if self.scale == "nbi" else CLASS_RATINGS
+    age: FloatArray
+    material: np.ndarray
+    traffic: FloatArray
+    area: FloatArray
+    # How many components are rated as low as the bridge. It tells only until the condition changes.
+    components: FloatArray
 
-    @property
-    def labels(self) -> list[int]:
-        return list(range(10)) if self.scale == "nbi" else [5, 4, 3, 2, 1]
-
-    def of(self, ratings: FloatArray) -> IntArray:
-        """The state of each rating from 0 to 9."""
-        return (np.rint(ratings) if self.scale == "nbi" else 5 - condition_class(ratings)).astype(np.int64)
+    def __getitem__(self, rows: np.ndarray) -> "Traits":
+        return Traits(**{name: values[rows] for name, values in vars(self).items()})
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Each inspection with the same bridge's next."""
+class Term:
+    """One column of the regression: a trait's logarithm, or whether the material is `level`."""
 
-    before: IntArray
-    after: IntArray
-    years: IntArray
+    trait: str
+    level: str | None = None
+    centre: float = 0
+
+    def column(self, values: np.ndarray) -> FloatArray:
+        """Zero for the average bridge, and for one of which the trait is unknown."""
+        if self.level is not None:
+            return np.where(np.equal(values, np.array(None)), 0, (values == self.level) - self.centre)
+        if self.trait == "age":
+            # The first years differ less than their logarithms would.
+            values = np.minimum(values, _OLDEST) + 10
+        return np.nan_to_num(np.log(np.maximum(values, 1)) - self.centre)
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Falls, or rises, out of each of s states."""
+
+    # Of a move within a year, for the average bridge, shape (s,); and their standard errors.
+    log_odds: FloatArray
+    errors: FloatArray
+    # Where a move leads, from the row's state to the column's, shape (s, s).
+    outcomes: FloatArray
+    # The σ by which the log odds of all states have differed together between years.
+    swing: float = 0
+    # The years in which an inspection's weight halves. Infinite where the rates have held steady.
+    half_life: float = np.inf
+
+    @property
+    def chances(self) -> FloatArray:
+        return expit(self.log_odds)
+
+    def draw_odds(self, random: np.random.Generator, runs: int) -> FloatArray:
+        """Odds that the inspections leave possible, shape (runs, s). Their mean is the estimate."""
+        own = random.normal(size=(runs, len(self.errors))) * self.errors
+        shared = random.normal(size=(runs, 1)) * self.swing
+        factors = np.exp(own + shared)
+        return np.exp(self.log_odds) * factors / factors.mean(axis=0)
+
+
+@dataclass(frozen=True)
+class Deterioration:
+    falls: Moves
+    # What each term adds to the log odds of a fall.
+    effects: dict[Term, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, bridges: np.ndarray, years: IntArray, states: IntArray) -> "Pairs":
-        """For inspections in order of bridge, then year."""
-        follows = (bridges[1:] == bridges[:-1]) & (np.diff(years) <= _LONGEST_INTERVAL)
-        return cls(states[:-1][follows], states[1:][follows], np.diff(years)[follows])
+    def of_matrix(cls, matrix: FloatArray) -> "Deterioration":
+        """From yearly transition probabilities, shape (s, s), taken as certain."""
+        falls = np.tril(matrix, -1) / matrix.sum(axis=1, keepdims=True)
+        chances = falls.sum(axis=1)
+        outcomes = falls + np.diag(chances == 0)
+        outcomes /= outcomes.sum(axis=1, keepdims=True)
+        return cls(Moves(logit(np.clip(chances, 1e-15, 1 - 1e-15)), np.zeros(len(matrix)), outcomes))
 
+    @property
+    def matrix(self) -> FloatArray:
+        """The average bridge's yearly transition probabilities, from the row's state to the column's."""
+        chances = self.falls.chances
+        return np.diag(1 - chances) + chances[:, None] * self.falls.outcomes
 
-def learn_decay(pairs: Pairs, size: int) -> FloatArray:
-    """Yearly transition probabilities, shape (size, size), from the row's state to the column's.
+    def pace(self, **traits: np.ndarray) -> FloatArray:
+        """The factor that the given traits put on the odds of a fall, in their shape."""
+        log_odds = np.zeros(len(next(iter(traits.values()))))
+        for term, effect in self.effects.items():
+            if term.trait in traits:
+                log_odds += effect * term.column(traits[term.trait])
+        return np.exp(log_odds)
 
-    Only intervals without an improvement count, since only work restores a bridge. Inspections may lie years
-    apart, so the years between are filled in by expectation-maximisation.
-    """
-    kept = pairs.after <= pairs.before
-    if kept.sum() < _LEAST_PAIRS:
-        raise UnusableData(
-            f"Only {kept.sum()} pairs of successive inspections show how bridges deteriorate; "
-            f"{_LEAST_PAIRS} are needed. Import more years of inspections, or supply `transitions`."
-        )
-    observed = np.zeros((_LONGEST_INTERVAL + 1, size, size))
-    np.add.at(observed, (pairs.years[kept], pairs.before[kept], pairs.after[kept]), 1)
-    rate = np.clip(np.sum(pairs.after < pairs.before) / pairs.years[kept].sum(), 1e-4, 0.9)
-    prior = (1 - rate) * np.eye(size) + rate * np.eye(size, k=-1)
-    prior[0, 0] = 1
-    matrix = prior + 1e-3 * np.tri(size)
-    for _ in range(50):
-        powers = [np.linalg.matrix_power(matrix, n) for n in range(len(observed))]
-        counts = _PRIOR_YEARS * prior
-        for years in np.flatnonzero(observed.any(axis=(1, 2))):
-            weights = observed[years] / np.maximum(powers[years], 1e-300)
-            counts = counts + matrix * sum(
-                powers[n].T @ weights @ powers[years - 1 - n].T for n in range(years)
-            )
-        matrix = counts / counts.sum(axis=1, keepdims=True)
-    return matrix
-
-
-def learn_interventions(pairs: Pairs, size: int) -> tuple[FloatArray, FloatArray]:
-    """The owner's past practice, taking each improvement for an intervention.
-
-    Gives each state's yearly chance of one, shape (size,), and the chances of the states that it led to,
-    (size, size).
-    """
-    rose, outcomes = pairs.after > pairs.before, np.zeros((size, size))
-    np.add.at(outcomes, (pairs.before[rose], pairs.after[rose]), 1)
-    chances = outcomes.sum(axis=1) / np.maximum(np.bincount(pairs.before, pairs.years, size), 1)
-    outcomes += np.diag(outcomes.sum(axis=1) == 0)
-    return chances, outcomes / outcomes.sum(axis=1, keepdims=True)
+    def years_to_reach(self, state: int) -> FloatArray:
+        """The average bridge's mean years from each state until it is in `state` or worse, shape (s,)."""
+        better = self.matrix[state + 1 :, state + 1 :]
+        years = np.linalg.solve((1 + 1e-6) * np.eye(len(better)) - better, np.ones(len(better)))
+        return np.append(np.zeros(state + 1), years)

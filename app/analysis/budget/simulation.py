@@ -1,127 +1,129 @@
-"""A network's future under one maintenance strategy, by Monte Carlo simulation."""
+"""A network's futures under one strategy. Works are chosen on their expected cost."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.analysis.cost.spread import Spread
+from app.analysis.budget.allocation import within_cap
+from app.analysis.budget.luck import Luck
+from app.analysis.budget.strategy import Network, Strategy
 from app.arrays import BoolArray, FloatArray, IntArray
 
-
-@dataclass(frozen=True)
-class Network:
-    # Each bridge's state when last inspected, and the years from then to the forecast's first.
-    states: IntArray
-    years_since: IntArray
-    # Among bridges in the same state, a lower rank is funded first.
-    ranks: IntArray
-    decay: FloatArray
+_LONGEST_CATCHING_UP = 50
 
 
 @dataclass(frozen=True)
-class Strategy:
-    # By state: the yearly chance that work falls due, and the chances of each state after it.
-    chances: FloatArray
-    outcomes: FloatArray
-    idle_years: int = 0
-    annual_cap: float | None = None
-    # The share of works that cost money from this budget.
-    billed_share: float = 1
+class Works:
+    """Each has one entry for every work."""
 
+    run: IntArray
+    bridge: IntArray
+    state: IntArray
+    cost: FloatArray
+    is_committed: BoolArray
+    # Whether the owner stated the cost, so that it can't overrun.
+    is_fixed: BoolArray
+    is_urgent: BoolArray
 
-@dataclass(frozen=True)
-class Committed:
-    year: int
-    bridge: int
-    cost: float | None
+    def __len__(self) -> int:
+        return len(self.run)
+
+    def __getitem__(self, rows: np.ndarray) -> "Works":
+        return Works(**{name: values[rows] for name, values in vars(self).items()})
 
 
 @dataclass(frozen=True)
 class Year:
-    """The first three have shape (runs, bridges). `states` are those at the year's end."""
-
-    worked: BoolArray
-    spent: np.ndarray
+    done: Works
+    waiting: Works
+    # At the year's end, shape (runs, bridges).
     states: np.ndarray
-    # The cost of each work that waits, in all runs together.
-    unfunded: FloatArray
 
 
-def _draw(matrix: FloatArray, states: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Each state's successor. Most stay, so only the others are looked up."""
-    bounds, own, draws = matrix.cumsum(axis=1), states.ravel(), draws.ravel()
-    top = bounds.diagonal().astype(np.float32)
-    moves = (draws >= top.take(own)) | (draws < (top - matrix.diagonal().astype(np.float32)).take(own))
-    movers, following = np.flatnonzero(moves), own.copy()
-    following[movers] = (draws[movers, None] >= bounds[own[movers], :-1]).sum(axis=1)
-    return following.reshape(states.shape)
+def simulate(network: Network, strategy: Strategy, luck: Luck) -> Iterator[Year]:
+    """Each year of `strategy.caps` in turn."""
+    futures = _Futures(network, strategy, luck)
+    for year in range(1 - min(int(network.years_since.max()), _LONGEST_CATCHING_UP), 0):
+        futures.wear(year, spared=np.nonzero(np.tile(network.years_since <= -year, (luck.runs, 1))))
+    for year, cap in enumerate(strategy.caps):
+        due = futures.due(year)
+        funded = due.is_committed | due.is_urgent | (year >= strategy.idle_years)
+        if np.isfinite(cap):
+            left = cap - np.bincount(due.run, due.cost * due.is_committed, luck.runs)
+            free = np.flatnonzero(funded & ~due.is_committed)
+            ranks = strategy.ranks[due.bridge[free], due.state[free]]
+            funded[free] = within_cap(due.run[free], due.cost[free], ranks, left)
+        done = due[funded]
+        raised = futures.treat(year, done)
+        futures.wear(year, spared=(raised.run, raised.bridge))
+        yield Year(done, due[~funded], futures.states.copy())
 
 
-def simulate(
-    network: Network,
-    strategy: Strategy,
-    price: Callable[[int], FloatArray],
-    spread: Spread,
-    committed: list[Committed],
-    years: int,
-    runs: int,
-    seed: int,
-) -> Iterator[Year]:
-    """Each year in turn, over `runs` random futures.
+class _Futures:
+    """What is known of each bridge in each run, shape (runs, bridges)."""
 
-    `price(year)` is the expected cost of work, shape (bridges, states), with years counted from 0. One seed
-    gives every strategy the same random draws.
-    """
-    random = np.random.default_rng(seed)
-    shape = (runs, len(network.states))
-    states = np.tile(network.states.astype(np.int8), (runs, 1))
-    for behind in range(1, min(int(network.years_since.max()), 50)):
-        decayed = _draw(network.decay, states, random.random(shape, np.float32))
-        states = np.where(network.years_since > behind, decayed, states)
-    ratios = np.exp(spread.quantiles) / np.exp(spread.quantiles).mean()
-    shared = random.normal(size=runs)
-    shared = np.exp(spread.shared * shared) / np.exp(spread.shared * shared).mean()
+    def __init__(self, network: Network, strategy: Strategy, luck: Luck) -> None:
+        self.network, self.strategy, self.luck = network, strategy, luck
+        self.states = self._in_each_run(network.states.astype(np.int8))
+        self._is_urgent = self._in_each_run(strategy.is_urgent)
+        self._lasting_pace = network.lasting_pace.astype(np.float32)
+        components = network.deterioration.pace(components=network.traits.components)
+        self._components_pace = self._in_each_run(components.astype(np.float32))
+        # The year of the last renewal, if any; and the state and last lasting year of the last work.
+        self._renewed, self._treated_in, self._lasts_to = np.full((3, *self.states.shape), -100, np.int16)
+        self._kinds = np.unique(strategy.treatments.names, return_inverse=True)[1]
 
-    for year in range(years):
-        wear, need, tender = random.random((3, *shape), np.float32)
-        needs_work = need < strategy.chances.astype(np.float32).take(states)
-        fixed = [work for work in committed if work.year == year]
-        is_committed = np.isin(np.arange(shape[1]), [work.bridge for work in fixed])
-        # Each possible work is one cell of a run and a bridge.
-        cells = np.flatnonzero(needs_work | is_committed)
-        run, bridge = np.divmod(cells, shape[1])
-        state, is_fixed = states.take(cells), is_committed[bridge]
-        ratio = ratios[(tender.take(cells) * (len(ratios) - 1e-3)).astype(int)]
-        cost = price(year)[bridge, state] * shared[run] * ratio * np.where(is_fixed, 1, strategy.billed_share)
-        for work in fixed:
-            if work.cost is not None:
-                cost[bridge == work.bridge] = work.cost
-        funded = is_fixed | (year >= strategy.idle_years)
-        if strategy.annual_cap is not None:
-            priority = state.astype(int) * shape[1] + network.ranks[bridge]
-            funded = _within_cap(run, cost, is_fixed, funded, priority, strategy.annual_cap)
+    def _in_each_run(self, values: np.ndarray) -> np.ndarray:
+        return np.tile(values, (self.luck.runs, 1))
 
-        done = cells[funded]
-        worked = np.zeros(shape, bool)
-        spent = np.zeros(shape)
-        worked.put(done, True)
-        spent.put(done, cost[funded])
-        states = _draw(network.decay, states, wear)
-        states.put(done, _draw(strategy.outcomes, state[funded], wear.take(done)))
-        yield Year(worked, spent, states, cost[~funded])
+    def due(self, year: int) -> Works:
+        strategy, states = self.strategy, self.states
+        if strategy.practice:
+            is_due = np.zeros(states.shape, bool)
+            is_due.put(self.luck.moving("rise", strategy.practice, states, np.ones(1, np.float32)), True)
+        else:
+            is_due = strategy.treatments.is_due.take(states)
+            lasting = np.nonzero(self._lasts_to >= year)
+            is_due[lasting] &= self._kinds[states[lasting]] != self._kinds[self._treated_in[lasting]]
 
+        is_committed, stated = np.zeros(states.shape[1], bool), np.full(states.shape[1], np.nan)
+        for work in self.network.committed:
+            if work.year == year:
+                is_committed[work.bridge], stated[work.bridge] = True, work.cost
+        run, bridge = np.nonzero(is_due | is_committed | self._is_urgent)
+        state, is_fixed = states[run, bridge].astype(np.int64), ~np.isnan(stated[bridge])
+        is_urgent = self._is_urgent[run, bridge]
+        cost = strategy.prices(year)[bridge, state]
+        if strategy.billed:
+            cost *= np.where(is_committed[bridge] | is_urgent, 1, strategy.billed.share)
+        cost = np.where(is_fixed, stated[bridge], cost).round(2)
+        return Works(run, bridge, state, cost, is_committed[bridge], is_fixed, is_urgent)
 
-def _within_cap(
-    run: IntArray, cost: FloatArray, is_fixed: BoolArray, wanted: BoolArray, priority: IntArray, cap: float
-) -> BoolArray:
-    """Committed works first, then by priority. A work that doesn't fit lets smaller ones pass."""
-    order = np.argsort(run * (int(priority.max(initial=0)) + 1) + priority)
-    funded = is_fixed.copy()
-    for _ in range(4):
-        left = cap - np.bincount(run, cost * funded)
-        queue = order[(wanted & ~funded & (cost <= left[run]))[order]]
-        before = np.cumsum(cost[queue]) - cost[queue]
-        own_start = before[np.searchsorted(run[queue], run[queue])]
-        funded[queue[before - own_start + cost[queue] <= left[run[queue]]]] = True
-    return funded
+    def wear(self, year: int, spared: tuple[IntArray, ...]) -> None:
+        model = self.network.deterioration
+        by_age = model.pace(age=np.maximum(self.network.traits.age + year, 0)).astype(np.float32)
+        pace = self._components_pace * (self._lasting_pace * by_age)
+        renewed = np.nonzero(self._renewed >= 0)
+        pace[renewed] *= model.pace(age=year - self._renewed[renewed].astype(float)) / by_age[renewed[1]]
+        lasting = np.nonzero(self._lasts_to >= year)
+        pace[lasting] *= self.strategy.treatments.slows_to[self._treated_in[lasting]]
+        pace[spared] = 0
+        falling = self.luck.moving("fall", model.falls, self.states, pace)
+        self.states.put(falling, self.luck.outcomes("fall", model.falls, self.states.take(falling)))
+        self._components_pace.put(falling, 1)
+
+    def treat(self, year: int, works: Works) -> Works:
+        """Gives those of the works that raised their bridge's state."""
+        treatments, cells = self.strategy.treatments, (works.run, works.bridge)
+        after = treatments.leads_to[works.state]
+        if practice := self.strategy.practice:
+            by_chance = ~works.is_committed & ~works.is_urgent
+            after[by_chance] = self.luck.outcomes("rise", practice, works.state[by_chance])
+        self.states[cells] = after
+        self._is_urgent[cells] = False
+        self._components_pace[cells] = np.where(after == works.state, self._components_pace[cells], 1)
+        self._renewed[cells] = np.where(treatments.renews[works.state], year, self._renewed[cells])
+        self._treated_in[cells] = works.state
+        self._lasts_to[cells] = year + treatments.lasts[works.state] - 1
+        return works[after > works.state]

@@ -1,0 +1,92 @@
+"""What each bridge's work would cost in each state and year, and how much was spent before."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.analysis.budget.strategy import Billing, Prices
+from app.arrays import BoolArray, FloatArray
+from app.budgets.portfolio import Portfolio, read_frame
+from app.budgets.requests import ForecastIn, Treatment
+from app.costs.tables import CostRecord
+from app.estimates.pricing import Pricing
+
+_PRICED_EVERY = 5
+_SPENDING_HALF_LIFE = 2
+_LEAST_SPENDING_YEARS = 3
+
+
+class PriceList:
+    """In the forecast's money. The model prices every few years, and the years between are interpolated."""
+
+    def __init__(self, session: Session, pricing: Pricing, portfolio: Portfolio, request: ForecastIn) -> None:
+        self._pricing, self._portfolio, self._request = pricing, portfolio, request
+        self._factors = pricing.of_bridges(session, list(portfolio.bridges.index), request.start_year)
+        self._past_spending = _past_spending(session, pricing, portfolio, request.start_year)
+        self._real_costs = cache(self._estimate)
+        levels = pricing.price_level(np.array(request.period, float))
+        self._levels = levels / levels[0] if request.money == "nominal" else np.ones(request.years)
+
+    def _estimate(self, year: int, state: int, work_type: str | None) -> FloatArray:
+        first, rating = self._request.start_year, self._portfolio.states.ratings[state]
+        return self._pricing.expected_costs(self._factors, first + year, rating, work_type, prices_of=first)
+
+    def estimates(self, year: int, state: int, work_type: str | None = None) -> FloatArray:
+        """The model's, for every bridge."""
+        before, past = year - year % _PRICED_EVERY, year % _PRICED_EVERY
+        costs = self._real_costs(before, state, work_type)
+        if past:
+            later = self._real_costs(before + _PRICED_EVERY, state, work_type)
+            costs = costs * (later / costs) ** (past / _PRICED_EVERY)
+        return costs * self._levels[year]
+
+    def of(self, treatments: list[Treatment], is_needed: BoolArray) -> Prices:
+        """For the treatment of each state. States in which no work can come about aren't priced."""
+        areas = self._portfolio.traits.area
+
+        def prices(year: int) -> FloatArray:
+            costs = np.ones((len(treatments), len(areas)))
+            for state in np.flatnonzero(is_needed).tolist():
+                treatment = treatments[state]
+                if treatment.unit_cost:
+                    costs[state] = treatment.unit_cost * areas * self._levels[year]
+                else:
+                    costs[state] = self.estimates(year, state, treatment.work_type)
+                costs[state] *= treatment.cost_factor
+            return costs.T
+
+        return prices
+
+    def billing(self, estimated: float) -> Billing:
+        """Scales the `estimated` cost of a year of past practice to what the records show of recent years.
+
+        Inspections show more improvements than there are records, and the records may be of the dearer ones.
+        """
+        spent = self._past_spending
+        if len(spent) < _LEAST_SPENDING_YEARS or not estimated:
+            return Billing(share=1, swing=0)
+        recent = spent.ewm(halflife=_SPENDING_HALF_LIFE).mean()
+        # A year without records is a low year, not an infinitely low one.
+        surprises = np.log((spent / recent.shift()).dropna().clip(0.2, 5))
+        return Billing(recent.iloc[-1] / estimated, float(np.sqrt(np.mean(surprises**2))))
+
+
+def _past_spending(session: Session, pricing: Pricing, portfolio: Portfolio, start_year: int) -> pd.Series:
+    """By year, in the first year's prices: these bridges' share, by area, of what their owners spent."""
+    last_year = min(pricing.model.last_year, start_year - 1)
+    query = select(CostRecord.bridge, CostRecord.year, CostRecord.cost).where(
+        CostRecord.currency == pricing.model.currency, CostRecord.year <= last_year
+    )
+    records = read_frame(session, query)
+    own = records[records["bridge"].isin(portfolio.owned.index)]
+    own = own if len(own) else records[records["bridge"].isna()]
+    spent = own["cost"].astype(float).groupby(own["year"]).sum()
+    spent = spent[spent > 0]
+    if spent.empty:
+        return spent
+    spent = spent.reindex(range(spent.index.min(), spent.index.max() + 1), fill_value=0)
+    levels = pricing.price_level(np.append(spent.index, start_year).astype(float))
+    return spent * levels[-1] / levels[:-1] * portfolio.traits.area.sum() / portfolio.owned.sum()
