@@ -26,6 +26,7 @@ from app.core.lookups import Lookups
 from app.core.memory import ShareMemory
 from app.core.prefix import UnderPrefix
 from app.costs import routes as costs
+from app.derived import routes as derived
 from app.estimates import routes as estimates
 from app.integrations import routes as integrations
 from app.integrations import webhook_routes as webhooks
@@ -82,7 +83,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [traces, notifications, profiles, onboarding, access]
+    features += [traces, derived, notifications, profiles, onboarding, access]
     for feature in features:
         app.include_router(
             feature.router,

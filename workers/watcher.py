@@ -16,6 +16,7 @@ from app.integrations.webhooks import Webhooks
 from app.notifications.sender import Notifications
 from app.onboarding.rounds import follow_growing_records
 from app.operations.health import report_alive
+from app.readings.datasets import catch_up_all
 from app.schedules.service import retrain_due
 from app.settings import Settings
 from workers.children import follow_parent
@@ -44,6 +45,7 @@ def main() -> None:
     chores = (
         (scorer.renew_turn, TURN.total_seconds() / 4),
         (lambda: asyncio.run(outbox.keep_sending(outboxes)), 1),
+        (lambda: catch_up_all(database), 1),
         (lambda: retrain_due(database), 1),
         (lambda: follow_growing_records(database), 1),
         (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.core.database import NEVER_REUSE_IDS, Base, Json, now
@@ -40,6 +40,8 @@ class Bridge(Base):
     revision: Mapped[int] = mapped_column(default=0, index=True)
     # Counts the changes to its channels' descriptions.
     channels_revision: Mapped[int] = mapped_column(server_default="0")
+    # So that a write to any other bridge needn't look for them.
+    has_derived_channels: Mapped[bool] = mapped_column(server_default=false())
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

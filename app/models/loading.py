@@ -21,7 +21,7 @@ _WANTED = func.coalesce(bindparam("asked", type_=BigInteger), Model.live_version
 _FIND = (
     select(Model.kind, Model.latest_version, Model.live_version, Version.id)
     .add_columns(Model.bridge, Bridge.revision, Bridge.channels_revision)
-    .add_columns(Bridge.timezone, Bridge.import_settings)
+    .add_columns(Bridge.timezone, Bridge.import_settings, Bridge.has_derived_channels)
     .select_from(Model)
     .outerjoin(Version, (Version.model == Model.name) & (Version.number == _WANTED))
     .outerjoin(Bridge)
@@ -37,6 +37,7 @@ class BridgeState(NamedTuple):
     channels_revision: int
     timezone: str | None
     import_settings: Json | None
+    has_derived_channels: bool
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,19 @@ def version_files(session: Session, version_id: int, stem: str) -> dict[str, byt
     return {file.name: file.content for file in session.scalars(query)}
 
 
+def channels_read(session: Session, bridge: str, *, only_live: bool) -> dict[str, set[str]]:
+    """By model, the channels that its versions have as targets or inputs."""
+    versions = select(Model.name, Version.request).join(Version).where(Model.bridge == bridge)
+    if only_live:
+        versions = versions.where(Version.number == Model.live_version)
+    read: dict[str, set[str]] = {}
+    for model, request in session.execute(versions.order_by(Model.name)):
+        # A stored request lists the channels of each role by name.
+        roles = (field for field in request.values() if isinstance(field, list))
+        read.setdefault(model, set()).update(name for role in roles for name in role if isinstance(name, str))
+    return read
+
+
 def set_live(session: Session, model: Model, number: int | None) -> None:
     if number is not None:
         version_number(model, number)

@@ -25,6 +25,7 @@ from app.models.loading import Served
 from app.predictions.verdicts import Judge, read_grid
 from app.readings import channels
 from app.readings.posted import Posted
+from app.readings.posted_formulas import with_derived
 from app.readings.service import latest_reading
 
 Value = TypeVar("Value")
@@ -61,6 +62,9 @@ class StoredReadings:
     async def valid_ranges(self) -> dict[str, tuple[float, float]]:
         return await self._cached(channels.valid_ranges)
 
+    async def with_derived(self, posted: Posted) -> Posted:
+        return await run_in_threadpool(self._read, with_derived, posted, self.version.loaded.channels)
+
     async def tolerances(self) -> dict[str, float]:
         return await self._cached(channels.tolerances)
 
@@ -95,7 +99,7 @@ class StoredReadings:
         key = (self.version.id, bridge.revision, bridge.channels_revision, read.__name__, *arguments)
         return await self.cache.get_async(key, lambda: (self._read(read, *arguments), _ENTRY_BYTES + size))
 
-    def _read(self, read: Callable[..., Value], *arguments: Hashable) -> Value:
+    def _read(self, read: Callable[..., Value], *arguments: object) -> Value:
         with self.database.read() as session:
             return read(session, self.version.bridge.id, *arguments)
 

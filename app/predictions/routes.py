@@ -68,6 +68,8 @@ class _Prediction:
             is_small = is_small_json(body)
             database = self.request.app.state.database
             posted = await read_posted(database, bridge, body, timezone, ambiguous_time)
+            if bridge.has_derived_channels:
+                posted = await stored.with_derived(posted)
             start, end = posted.bounds(monitor.step)
             valid = await stored.valid_ranges()
             overlay = await compute(lambda: Overlay.of(posted, monitor, valid), is_small)

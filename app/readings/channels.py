@@ -14,6 +14,7 @@ from app.core.times import to_datetime
 from app.durations import DAY
 from app.formats import limits
 from app.formats.errors import quoted
+from app.readings.lineage import Lineage
 from app.readings.schemas import ChannelOut, ChannelPatch
 from app.readings.spans import channel_spans
 from app.readings.store import Stored
@@ -105,9 +106,11 @@ def check_room(session: Session, bridge: str, names: Iterable[str]) -> dict[str,
 
 
 def forget_empty(session: Session, bridge: str) -> None:
-    with_values = channel_spans(session, bridge)
+    # A formula keeps its channel and its sources, whose readings may come again.
+    formulas = Lineage.of(session, bridge).formulas
+    kept = set(channel_spans(session, bridge)).union(formulas, *formulas.values())
     plain = select(Channel.id, Channel.name).where(Channel.bridge == bridge, ~Channel.is_described)
-    _FORGET.execute(session, [number for number, name in session.execute(plain) if name not in with_values])
+    _FORGET.execute(session, [number for number, name in session.execute(plain) if name not in kept])
 
 
 def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Channel]:

@@ -21,7 +21,7 @@ _WINDOWS_AT_ONCE = 2**18
 
 def check_density(stored: Stored, cells: int, remedy: str, any_density: int = _ANY_DENSITY_CELLS) -> None:
     """Refuse a large grid of windows whose size comes from the span, and not from the readings."""
-    readings = sum(map(stored.most_count, stored.blocks))
+    readings = sum(map(stored.most_totals, stored.blocks | stored.summarised))
     if cells > max(any_density, _MOST_CELLS_PER_READING * readings):
         raise Invalid(
             f"That makes {cells:,} cells for {readings:,} readings. Past {any_density:,}, there must be a "

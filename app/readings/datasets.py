@@ -1,7 +1,10 @@
 """Datasets once they are written: finding, undoing and clearing them away."""
 
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
+from itertools import pairwise
 
 from sqlalchemy import BigInteger, Select, bindparam, case, delete, insert, select, update
 from sqlalchemy.orm import Session
@@ -11,15 +14,19 @@ from app.bridges.tables import Bridge, Touch
 from app.core import changes
 from app.core.database import Database, now
 from app.core.errors import NotFound
-from app.core.times import to_datetime
+from app.core.times import EARLIEST, LATEST, to_datetime
 from app.readings import channel_units, channels, merging
+from app.readings.derived import Changed, Follower
 from app.readings.schemas import DatasetOut, Derivation
-from app.readings.tables import Block, BlockRow, Dataset
+from app.readings.store import Stored
+from app.readings.tables import Block, Dataset, DerivedChannel
 
 ABANDONED_AFTER = timedelta(hours=1)
 TOUCHES_KEPT = timedelta(days=30)
-# With RETURNING, SQLAlchemy sends all rows as one statement instead of one each.
-_ADD_BLOCKS = insert(Block).returning(Block.id)
+_CATCH_UP_SECONDS = 20
+# Longer than SQLite's own wait between two tries, so that other writers get their turn.
+_PAUSE_SECONDS = 0.11
+_BEHIND = select(DerivedChannel.bridge).where(DerivedChannel.pending.is_not(None)).distinct()
 _FIRST, _LAST = bindparam("first", type_=BigInteger), bindparam("last", type_=BigInteger)
 _EXTEND_APPENDS = (
     update(Dataset)
@@ -55,10 +62,46 @@ def describe(dataset: Dataset) -> DatasetOut:
 def record_write(
     session: Session, bridge: Bridge, units: Mapping[str, str | None], start: int, end: int
 ) -> None:
+    follower = Follower(session, bridge)
+    follower.refuse_writes(units)
     channels.register(session, bridge.id, units)
-    touch(session, bridge, start, end, list(units))
-    if bridge.revision % merging.MERGE_EVERY == 0:
-        merging.merge_open_blocks(session, bridge.id)
+    _record(session, bridge, follower.follow(Changed(frozenset(units), start, end)))
+
+
+def _record(session: Session, bridge: Bridge, changed: Changed) -> None:
+    if changed.names:
+        touch(session, bridge, changed.start, changed.end, sorted(changed.names))
+        if bridge.revision % merging.MERGE_EVERY == 0:
+            merging.merge_open_blocks(session, bridge.id)
+
+
+def record_new_ranges(session: Session, bridge: Bridge, names: frozenset[str]) -> None:
+    """These channels have other valid ranges, and with them other readings for a formula."""
+    follower = Follower(session, bridge)
+    follower.note(Changed(names, EARLIEST, LATEST))
+    _record(session, bridge, follower.work())
+
+
+def catch_up(database: Database, bridge_id: str, seconds: float = _CATCH_UP_SECONDS) -> None:
+    """Compute what a bridge's derived channels lack, in short transactions, for up to about so long."""
+    started, rounds = time.monotonic(), 0
+    while database.scalars(_BEHIND.where(DerivedChannel.bridge == bridge_id)):
+        if rounds and database.is_sqlite:
+            time.sleep(_PAUSE_SECONDS)
+        if rounds and time.monotonic() - started > seconds:
+            return
+        with suppress(NotFound), database.write() as session:
+            bridge = lock_bridge(session, bridge_id)
+            _record(session, bridge, Follower(session, bridge).work(with_backlog=True))
+        rounds += 1
+
+
+def catch_up_all(database: Database) -> bool:
+    """A round for each bridge that a long history or a killed process left behind. Says whether one was."""
+    behind = database.scalars(_BEHIND)
+    for bridge in behind:
+        catch_up(database, bridge, seconds=0)
+    return bool(behind)
 
 
 def extend_appends(session: Session, bridge: str, rows: int, start: int, end: int) -> int:
@@ -71,13 +114,6 @@ def extend_appends(session: Session, bridge: str, rows: int, start: int, end: in
     return session.execute(new.values(rows=rows, start=start, end=end).returning(Dataset.id)).scalar_one()
 
 
-def add_blocks(session: Session, bridge: Bridge, dataset_id: int, blocks: list[BlockRow]) -> None:
-    """Add to a published dataset, at the revision that the `record_write` to follow will make."""
-    origin = {"bridge": bridge.id, "dataset_id": dataset_id, "revision": bridge.revision + 1}
-    if blocks:
-        session.connection().execute(_ADD_BLOCKS, [{**row, **origin} for row in blocks])
-
-
 def announce(session: Session, change: str, dataset: Dataset) -> None:
     start, end = to_datetime(dataset.start), to_datetime(dataset.end - 1)
     changes.record(session, change, dataset.bridge, dataset=dataset.id, start=start, end=end)
@@ -87,21 +123,41 @@ def undo(session: Session, bridge_id: str, dataset_id: int) -> None:
     bridge = lock_bridge(session, bridge_id)
     dataset = get_dataset(session, bridge_id, dataset_id)
     dataset.state = "deleted"
-    merging.withdraw(session, dataset, dataset.start, dataset.end)
-    names = [channel["name"] for channel in dataset.report.get("channels", [])] or None
-    start, end = dataset.start, dataset.end
-    for derived in session.scalars(published(bridge_id, "derived")).all():
-        # At once, so that nobody reads results of data that is gone. Its maker refills what it can.
-        derivation = Derivation.model_validate(derived.options)
-        if derived is not dataset and (names is None or set(names) & set(derivation.sources)):
-            first = dataset.start // derivation.window * derivation.window
-            last = -(-dataset.end // derivation.window) * derivation.window
-            merging.withdraw(session, derived, first, last)
-            start, end = min(start, first), max(end, last)
+    names = merging.withdraw(session, dataset, dataset.start, dataset.end)
+    names.update(session.scalars(select(Block.channel).where(Block.dataset_id == dataset_id).distinct()))
+    changed = Changed(frozenset(names), dataset.start, dataset.end)
+    for results in session.scalars(published(bridge_id, "derived")).all():
+        changed |= _withdraw_results(session, results, names, dataset.start, dataset.end)
+    changed = Follower(session, bridge).follow(changed)
     channels.forget_empty(session, bridge_id)
     channel_units.withdraw(session, dataset)
-    touch(session, bridge, start, end)
+    touch(session, bridge, changed.start, changed.end)
     announce(session, "dataset.deleted", dataset)
+
+
+def _withdraw_results(session: Session, results: Dataset, names: set[str], start: int, end: int) -> Changed:
+    """At once, so that nobody reads results of data that is gone. Their maker refills what it can."""
+    derivation = Derivation.model_validate(results.options)
+    if names.isdisjoint(derivation.sources):
+        return Changed()
+    window, withdrawn = derivation.window, set[str]()
+    start, end = start // window * window, -(-end // window) * window
+    # Those of other datasets' dropped readings could never be made again.
+    kept = Stored.of(session, results.bridge, derivation.sources, start, end).summarised_windows(window)
+    for before, after in pairwise([start - window, *sorted(kept), end]):
+        if before + window < after:
+            withdrawn |= merging.withdraw(session, results, before + window, after)
+    return Changed(frozenset(withdrawn), start, end)
+
+
+def undo_formula(session: Session, bridge: Bridge, dataset_id: int) -> None:
+    """Take away a derived channel's values. No other dataset has any under its name."""
+    dataset = session.get_one(Dataset, dataset_id)
+    start, end = Stored.of(session, bridge.id, [dataset.identity], None, None).extent()
+    dataset.state = "deleted"
+    session.execute(delete(Block).filter_by(bridge=bridge.id, channel=dataset.identity, dataset_id=None))
+    if start < end:
+        touch(session, bridge, start, end, [dataset.identity])
 
 
 def purge(database: Database, dataset_id: int) -> None:

@@ -75,7 +75,7 @@ class _Channel:
 
     @property
     def most_totals(self) -> int:
-        return min(self.span.count, self.stored.most_count(self.name))
+        return min(self.span.count, self.stored.most_totals(self.name))
 
     def totals(self, least: float = -np.inf) -> Totals:
         return self.stored.totals(self.name, self.span.step, max(self.low, least), self.high)

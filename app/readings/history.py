@@ -7,7 +7,7 @@ from app.arrays import FloatArray
 from app.core.database import Database
 from app.formats.receiver import Receiver
 from app.readings import codec, datasets
-from app.readings.store import IS_VISIBLE
+from app.readings.store import IS_RAW, IS_VISIBLE
 from app.readings.tables import Block, Channel, Dataset
 
 _RECENT_BLOCKS = 20
@@ -24,7 +24,7 @@ class History(Receiver):
         self.insists_on_zone, self.holds_all_rows = insists_on_zone, holds_all_rows
 
     def recent_values(self, channel: str) -> FloatArray:
-        own = (Block.bridge == self._bridge) & (Block.channel == channel) & IS_VISIBLE
+        own = (Block.bridge == self._bridge) & (Block.channel == channel) & IS_VISIBLE & IS_RAW
         latest = select(Block.data).outerjoin(Dataset).where(own).order_by(Block.end.desc())
         with self._database.read() as session:
             blocks = session.scalars(latest.limit(_RECENT_BLOCKS)).all()

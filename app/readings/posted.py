@@ -21,7 +21,7 @@ from app.formats.series import Series
 from app.readings import channel_units, windows
 from app.readings.history import History
 from app.readings.schemas import Conversion
-from app.readings.store import last_wins, total_within
+from app.readings.store import Piece, last_wins, total_within
 
 AmbiguousTime = Annotated[
     Literal["earlier", "later"] | None,
@@ -63,6 +63,12 @@ class Posted:
         times = np.concatenate([series.times for series in self.series])
         return int(times.min()) // step * step, int(times.max()) // step * step + step
 
+    def values(self, channel: str) -> Piece:
+        parts = [Piece(each.times, each.values[channel]) for each in self.series if channel in each.values]
+        times, values, _ = Piece.joined(parts)
+        known = ~np.isnan(values)
+        return last_wins(times[known], values[known])
+
     def means(self, channels: list[str], step: int, valid: FloatArray) -> tuple[IntArray, FloatArray]:
         """The starts (ns) of the windows that have rows, and the means in them, shape (channels, windows).
 
@@ -78,12 +84,8 @@ class Posted:
         starts = np.unique(starts)
         means = np.full((len(channels), len(starts)), np.nan)
         for own, name, (low, high) in zip(means, channels, valid, strict=True):
-            parts = [(each.times, each.values[name]) for each in self.series if name in each.values]
-            if parts:
-                times, values = map(np.concatenate, zip(*parts, strict=True))
-                known = ~np.isnan(values)
-                totals = total_within(*last_wins(times[known], values[known])[:2], step, low, high)
-                own[starts.searchsorted(totals["start"])] = windows.statistic(totals, "mean")
+            totals = total_within(*self.values(name)[:2], step, low, high)
+            own[starts.searchsorted(totals["start"])] = windows.statistic(totals, "mean")
         return starts, means
 
 

@@ -58,6 +58,7 @@ def upload_dataset(
 ) -> DatasetOut:
     """Store a logger's file, whole or not at all. Sending it again changes nothing."""
     dataset, is_new = readings.upload(db, destination, file, options)
+    datasets.catch_up(db, destination.id)
     response.status_code = 201 if is_new else 200
     return dataset
 
@@ -154,5 +155,6 @@ def patch_channels(
     with db.write() as session:
         get_bridge(session, bridge, caller, lock=True)
         changed = readings.patch_channels(session, bridge, body if isinstance(body, list) else [body])
+    datasets.catch_up(db, bridge)
     with db.read() as session:
         return Page(items=channels.describe(session, bridge, changed), next=None)

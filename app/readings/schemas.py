@@ -8,7 +8,7 @@ from app.core.http import Input, Name, Output
 from app.core.times import Instant
 from app.formats.options import ReadAs, ReadOptions, Skipped
 
-DatasetKind = Literal["upload", "appends", "derived"]
+DatasetKind = Literal["upload", "appends", "derived", "formula"]
 
 
 class UploadOptions(ReadOptions):

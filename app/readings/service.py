@@ -27,6 +27,8 @@ from app.readings.tables import BlockRow, Channel, Dataset
 from app.readings.uploads import upload as upload
 from app.readings.writer import BlockCutter
 
+_MAKERS = {"derived": "modal analysis", "formula": "derived channel"}
+
 
 def append(database: Database, bridge_id: str, posted: Posted) -> Written:
     """Store a few live rows. A day's appends make one dataset."""
@@ -49,17 +51,20 @@ def append(database: Database, bridge_id: str, posted: Posted) -> Written:
         if units := channel_units.beside_names(posted.units):
             channel_units.confirm(session, bridge_id, units, posted.converted)
             channel_units.note_appended(session, dataset_id, channel_units.beside_names(written.units))
-        datasets.add_blocks(session, bridge, dataset_id, blocks)
+        merging.add_blocks(session, bridge, dataset_id, blocks)
         datasets.record_write(session, bridge, written.units, start, end)
+    if session.info.get("is_behind"):
+        datasets.catch_up(database, bridge_id)
     return written
 
 
 def delete_dataset(database: Database, bridge: str, dataset_id: int) -> None:
     """Undo an upload or a day's appends, and free their space."""
     with database.write() as session:
-        if datasets.get_dataset(session, bridge, dataset_id).kind == "derived":
-            raise Conflict("This dataset holds a modal analysis's results. Delete the analysis instead.")
+        if maker := _MAKERS.get(datasets.get_dataset(session, bridge, dataset_id).kind):
+            raise Conflict(f"This dataset holds a {maker}'s results. Delete the {maker} instead.")
         datasets.undo(session, bridge, dataset_id)
+    datasets.catch_up(database, bridge)
     datasets.purge(database, dataset_id)
 
 
@@ -77,8 +82,12 @@ def window_means(
 
 def patch_channels(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Channel]:
     request_rescoring(session, bridge)
-    lock_bridge(session, bridge).channels_revision += 1
-    return channels.patch(session, bridge, patches)
+    row, before = lock_bridge(session, bridge), channels.valid_ranges(session, bridge)
+    row.channels_revision += 1
+    patched = channels.patch(session, bridge, patches)
+    moved = (each.name for each in patched if channels.valid_range(each.valid_range) != before.get(each.name))
+    datasets.record_new_ranges(session, row, frozenset(moved))
+    return patched
 
 
 def create_derived(session: Session, bridge: str, name: str, derivation: Derivation) -> int:
@@ -105,5 +114,5 @@ def replace_derived(
     bridge = lock_bridge(session, dataset.bridge)
     dataset.start, dataset.end = min(dataset.start, start), max(dataset.end, end)
     merging.withdraw(session, dataset, start, end, old_channels)
-    datasets.add_blocks(session, bridge, dataset_id, blocks)
+    merging.add_blocks(session, bridge, dataset_id, blocks)
     datasets.record_write(session, bridge, units, start, end)

@@ -7,9 +7,9 @@ from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
-from app.core.bulk import in_parts
-from app.durations import DAY
-from app.readings.store import IS_VISIBLE, Stored
+from app.core.bulk import in_parts, one_of
+from app.durations import DAY, MINUTE
+from app.readings.store import IS_RAW, IS_VISIBLE, Stored
 from app.readings.tables import Block, Channel, Dataset
 
 _OWN = (
@@ -22,11 +22,43 @@ _END = _OWN.order_by(Block.end.desc()).limit(1).scalar_subquery()
 _SPANS = select(Channel.name, _START, _END).where(Channel.bridge == bindparam("bridge"))
 _LAST_END = select(func.max(_END)).where(Channel.bridge == bindparam("bridge"))
 _LAST_END_OF_SOME = _LAST_END.where(Channel.name.in_(bindparam("names", expanding=True)))
+_OF_SOME = (
+    select(Block.end, Block.count)
+    .outerjoin(Dataset)
+    .where(Block.bridge == bindparam("bridge"), Block.channel.in_(bindparam("names", expanding=True)))
+    .where(IS_VISIBLE)
+)
+_BLOCKS_IN_A_SHARE = 2_000
+_EARLIEST_ENDING = (
+    _OF_SOME.where(Block.end > bindparam("start"), Block.start < bindparam("end"))
+    .order_by(Block.end)
+    .limit(_BLOCKS_IN_A_SHARE)
+)
+# About the most work that a block of summaries makes, in values.
+_SUMMARY_BLOCK_VALUES = 2**13
 
 
-def channel_spans(session: Session, bridge: str) -> dict[str, tuple[int, int]]:
-    """For each channel that has values, the range that holds them."""
-    rows = session.execute(_SPANS, {"bridge": bridge})
+def share_of_work(session: Session, bridge: str, few: list[str], start: int, end: int, values: int) -> int:
+    """Where the first part of a range ends that holds about so many values: on a minute, or at `end`."""
+    wanted = {"bridge": bridge, "names": few, "start": start, "end": end}
+    for number, (block_end, count) in enumerate(
+        session.connection().execute(_EARLIEST_ENDING, wanted).all(), 1
+    ):
+        values -= count or _SUMMARY_BLOCK_VALUES
+        if values <= 0 or number == _BLOCKS_IN_A_SHARE:
+            return min(-(-block_end // MINUTE) * MINUTE, end)
+    return end
+
+
+def has_summaries(session: Session, bridge: str, few: list[str]) -> bool:
+    """Whether any readings of these channels have been dropped."""
+    found = session.execute(_OF_SOME.where(~IS_RAW).limit(1), {"bridge": bridge, "names": few})
+    return found.first() is not None
+
+
+def channel_spans(session: Session, bridge: str, few: list[str] | None = None) -> dict[str, tuple[int, int]]:
+    """For each channel that has values, or each of a `few`, the range that holds them."""
+    rows = session.execute(_SPANS.where(one_of(Channel.name, few)), {"bridge": bridge})
     return {name: (start, end) for name, start, end in rows if end is not None}
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import bindparam, func, or_, select
@@ -13,7 +13,8 @@ from app.arrays import FloatArray, IntArray
 from app.core.bulk import Among, in_parts
 from app.core.caches import Cache
 from app.core.times import EARLIEST, LATEST
-from app.readings import codec, windows
+from app.durations import MINUTE
+from app.readings import codec, summaries, windows
 from app.readings.calendar import Windows
 from app.readings.codec import Decoded
 from app.readings.tables import Block, BlockRow, Dataset
@@ -23,6 +24,8 @@ from app.readings.windows import SUMMARY_STEP, TOTALS, Step, Totals
 _PIECE_VALUES = 2**17
 _SMALL_READ_VALUES = 2**22
 _PIECE_BLOCKS = 2_000
+_SUMMARY_BLOCKS_AT_ONCE = 16
+_NO_MINUTES = np.empty(0, np.int64)
 # Keyed by a block's bytes, since its id means nothing in another database or after a rollback.
 _CUT_BLOCKS = Cache(64 * 2**20)
 
@@ -36,6 +39,9 @@ class BlockInfo(NamedTuple):
     revision: int
     dataset_id: int | None
     has_summary: bool
+
+
+Blocks = dict[str, list[BlockInfo]]
 
 
 class Piece(NamedTuple):
@@ -63,6 +69,7 @@ BLOCK_INFO = select(
     Block.summary.is_not(None),
 ).outerjoin(Dataset)
 IS_VISIBLE = or_(Block.dataset_id.is_(None), Dataset.state == "published")
+IS_RAW = Block.count > 0
 
 _IN_RANGE = BLOCK_INFO.where(
     Block.bridge == bindparam("bridge"),
@@ -71,11 +78,12 @@ _IN_RANGE = BLOCK_INFO.where(
     Block.start < bindparam("end"),
     IS_VISIBLE,
 )
+_COUNT = BlockInfo._fields.index("instants")
 _DATA = Among(select(Block.id, Block.data), Block.id)
 _SUMMARIES = Among(select(Block.summary), Block.id)
 
 
-def by_channel(rows: Iterable[Iterable[object]]) -> dict[str, list[BlockInfo]]:
+def by_channel(rows: Iterable[Iterable[object]]) -> Blocks:
     grouped = defaultdict(list)
     for block in sorted(map(BlockInfo._make, rows), key=lambda block: (block.start, block.id)):
         grouped[block.channel].append(block)
@@ -98,10 +106,16 @@ def last_wins(times: IntArray, values: FloatArray, revisions: IntArray | None = 
 
 
 class Stored:
-    """Some channels over a range, as one snapshot has them. Memory doesn't grow with the range."""
+    """Some channels over a range, as one snapshot has them. Memory doesn't grow with the range.
 
-    def __init__(self, session: Session, blocks: dict[str, list[BlockInfo]], start: int, end: int) -> None:
+    `summarised` has the blocks whose readings were dropped. Totals and means include them; values don't.
+    """
+
+    def __init__(
+        self, session: Session, blocks: Blocks, start: int, end: int, summarised: Blocks | None = None
+    ) -> None:
         self.session, self.blocks, self.start, self.end = session, blocks, start, end
+        self.summarised = summarised or {}
         self._fetched: dict[int, bytes] | None = None
 
     @classmethod
@@ -115,7 +129,10 @@ class Stored:
             session.connection().execute(_IN_RANGE, wanted | {"channels": some})
             for some in in_parts(channels)
         )
-        return cls(session, by_channel(chain.from_iterable(parts)), start, end)
+        raw, summarised = list[Any](), list[Any]()
+        for row in chain.from_iterable(parts):
+            (raw if row[_COUNT] else summarised).append(row)
+        return cls(session, by_channel(raw), start, end, by_channel(summarised))
 
     @classmethod
     def of_dataset(cls, session: Session, dataset_id: int) -> "Stored":
@@ -136,16 +153,17 @@ class Stored:
     def within(self, start: int, end: int) -> "Stored":
         if (start, end) == (self.start, self.end):
             return self
-        blocks = {
-            name: [b for b in each if b.end > start and b.start < end] for name, each in self.blocks.items()
+        blocks = {name: _reaching(each, start, end) for name, each in self.blocks.items()}
+        summarised = {
+            name: some for name, each in self.summarised.items() if (some := _reaching(each, start, end))
         }
-        narrower = Stored(self.session, blocks, start, end)
+        narrower = Stored(self.session, blocks, start, end, summarised)
         narrower._fetched = self._fetched_at_once()
         return narrower
 
     def extent(self) -> tuple[int, int]:
         """The range that the blocks cover; empty if there are none."""
-        blocks = [block for each in self.blocks.values() for block in each]
+        blocks = list(chain(*self.blocks.values(), *self.summarised.values()))
         return min((b.start for b in blocks), default=LATEST), max((b.end for b in blocks), default=EARLIEST)
 
     def window_span(self, every: str, zone: str | None) -> Windows:
@@ -167,6 +185,11 @@ class Stored:
         """An upper bound on `count` that decodes nothing."""
         return sum(block.instants for block in self.blocks.get(channel, []))
 
+    def most_totals(self, channel: str) -> int:
+        """An upper bound on the windows that `totals` gives, for any step."""
+        kept = self.summarised.get(channel, [])
+        return self.most_count(channel) + sum((block.end - block.start) // MINUTE + 2 for block in kept)
+
     def count(self, channel: str) -> tuple[int, int]:
         """How many instants have a value, and how many differing values were overruled."""
         whole, rest = self._split(self.blocks.get(channel, []))
@@ -175,18 +198,65 @@ class Stored:
 
     def totals(self, channel: str, step: Step, low: float = -np.inf, high: float = np.inf) -> Totals:
         """Totals per window of the values from `low` to `high`."""
+        if channel not in self.summarised:
+            return self._raw_totals(channel, step, low, high)
+        parts = []
+        for some in self._slices(channel):
+            kept = some.summaries(channel)
+            parts.append(windows.combine([summaries.valid(kept, low, high)], step))
+            parts.append(some._raw_totals(channel, step, low, high, summaries.minutes_in(kept)))
+        return windows.combine(parts, step)
+
+    def summaries(self, channel: str) -> Totals:
+        """Of the dropped readings, in no order. In their minutes, they count in place of any raw ones."""
+        blocks = self.summarised.get(channel, [])
+        kept = windows.joined([summaries.decode(data) for data in fetch(self.session, blocks).values()])
+        kept = kept[(kept["start"] >= self.start) & (kept["start"] < self.end)]
+        if not len(kept):
+            return kept
+        around = _reaching(
+            self.blocks.get(channel, []), kept["start"].min() - MINUTE, kept["start"].max() + MINUTE
+        )
+        sent_later = [windows.total(times, values, MINUTE) for times, values, _ in self._pieces(around)]
+        return summaries.standing(kept, windows.combine(sent_later, MINUTE))
+
+    def summarised_windows(self, length: int) -> set[int]:
+        """The starts of the windows of `length` (ns) in which readings of any channel were dropped."""
+        starts = set[int]()
+        for channel in self.summarised:
+            for some in self._slices(channel):
+                times = some.summaries(channel)["start"]
+                # A window's edge may divide a minute.
+                reached = np.concatenate([times, summaries.minutes_of(times) + MINUTE - 1])
+                starts.update(np.unique(reached // length * length).tolist())
+        return starts
+
+    def _slices(self, channel: str) -> Iterator["Stored"]:
+        """Parts of the range, of whole minutes, whose summaries take little memory."""
+        some = self.summarised[channel][_SUMMARY_BLOCKS_AT_ONCE::_SUMMARY_BLOCKS_AT_ONCE]
+        cuts = {max(block.start // MINUTE * MINUTE, self.start) for block in some}
+        return (self.within(start, end) for start, end in pairwise(sorted({self.start, *cuts, self.end})))
+
+    def _raw_totals(
+        self, channel: str, step: Step, low: float, high: float, but_minutes: IntArray = _NO_MINUTES
+    ) -> Totals:
         parts, scan = [], self.blocks.get(channel, [])
         if any(block.has_summary for block in scan) and not np.any(step % SUMMARY_STEP):
             # A summary is part of its block, and is used only where no other overlaps: it can't go stale.
-            summarised = set()
-            for some in _groups([b for b in self._split(scan)[0] if b.has_summary], values=np.inf):
+            clear_from = but_minutes[-1] + MINUTE if len(but_minutes) else EARLIEST
+            alone = [b for b in self._split(scan)[0] if b.has_summary and b.start >= clear_from]
+            summed = set()
+            for some in _groups(alone, values=np.inf):
                 rows = _SUMMARIES.execute(self.session, (block.id for block in some))
                 part = np.frombuffer(b"".join(summary for (summary,) in rows), TOTALS)
                 if part["min"].min() >= low and part["max"].max() <= high:
                     parts.append(part)
-                    summarised.update(some)
-            scan = [block for block in scan if block not in summarised]
+                    summed.update(some)
+            scan = [block for block in scan if block not in summed]
         for times, values, _ in self._pieces(scan):
+            if len(but_minutes):
+                counts = ~summaries.is_among(times, but_minutes)
+                times, values = times[counts], values[counts]
             parts.append(total_within(times, values, step, low, high))
         return windows.combine(parts, step)
 
@@ -194,7 +264,8 @@ class Stored:
         """For a range whose ends lie on the grid: each window's mean, or NaN if it has no valid value."""
         length = (self.end - self.start) // step
         blocks = self.blocks.get(channel, [])
-        if all(block.instants <= (block.end - block.start) // step + 2 for block in blocks):
+        is_sparse = all(block.instants <= (block.end - block.start) // step + 2 for block in blocks)
+        if is_sparse and channel not in self.summarised:
             # Most loggers write one value a window, which is its own mean.
             times, values, _ = self.values(channel)
             rows = (times - self.start) // step
@@ -258,6 +329,10 @@ def total_within(times: IntArray, values: FloatArray, step: Step, low: float, hi
         is_valid = (values >= low) & (values <= high)
         times, values = times[is_valid], values[is_valid]
     return windows.total(times, values, step)
+
+
+def _reaching(blocks: list[BlockInfo], start: int, end: int) -> list[BlockInfo]:
+    return [block for block in blocks if block.end > start and block.start < end]
 
 
 def _groups(blocks: list[BlockInfo], values: float) -> Iterator[list[BlockInfo]]:

@@ -57,7 +57,7 @@ class Channel(Base):
 
 
 class Dataset(Base):
-    """An upload, a day's live appends, or an analysis's results. Its blocks count only while `published`."""
+    """An upload, a day's appends, or an analysis's or a formula's results. It counts while `published`."""
 
     __tablename__ = "datasets"
     __table_args__ = (Index(None, "bridge", "kind", "identity"), NEVER_REUSE_IDS)
@@ -78,6 +78,38 @@ class Dataset(Base):
     report: Mapped[UploadReport] = mapped_column(JSON_VALUE, default=dict)
     created_at: Mapped[datetime] = mapped_column(default=now)
     written_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class ReferenceValue(TypedDict):
+    value: float | None
+    # No reading from here on (ns) bears on it.
+    until: int
+
+
+class DerivedChannel(Base):
+    __tablename__ = "derived_channels"
+    __table_args__ = (
+        Index(
+            "ix_derived_channels_pending",
+            "bridge",
+            sqlite_where=text("pending IS NOT NULL"),
+            postgresql_where=text("pending IS NOT NULL"),
+        ),
+    )
+
+    bridge: Mapped[str] = mapped_column(_bridge(), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    formula: Mapped[str]
+    within: Mapped[str | None]
+    timezone: Mapped[str | None]
+    sources: Mapped[list[str]]
+    # As `Calculation` has them.
+    gaps: Mapped[dict[str, int]] = mapped_column(JSON_VALUE)
+    references: Mapped[list[ReferenceValue]] = mapped_column(JSON_VALUE)
+    dataset_id: Mapped[int]
+    # The start and the end of what is still to be computed.
+    pending: Mapped[list[int] | None] = mapped_column(JSON_VALUE)
+    defined_at: Mapped[datetime]
 
 
 class BlockRow(TypedDict):
@@ -111,7 +143,8 @@ class Block(Base):
     revision: Mapped[int | None]
     start: Mapped[int]
     end: Mapped[int]
-    # Distinct instants; a merged block may also hold values that later ones cover.
+    # Distinct instants; a merged block may also hold values that later ones cover. Zero where the readings
+    # were dropped, and `data` holds their `summaries`.
     count: Mapped[int]
     is_open: Mapped[bool]
     summary: Mapped[bytes | None]

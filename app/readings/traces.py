@@ -35,7 +35,7 @@ def step_for(span: int, points: int) -> int:
 
 def of_channel(stored: Stored, name: str, step: int, points: int) -> Trace:
     totals = stored.totals(name, step)
-    if totals["count"].sum() > points:
+    if totals["count"].sum() > points or name in stored.summarised:
         return _envelope(totals, step)
     times, values, _ = stored.values(name)
     return _single(times, values)

@@ -19,6 +19,7 @@ from app.formats.options import ReadOptions, Skipped
 from app.formats.readings import Readings, open_readings
 from app.formats.series import Series
 from app.readings import channel_units, channels, datasets
+from app.readings.derived import Follower
 from app.readings.history import History
 from app.readings.outcome import count_replaced, summarise
 from app.readings.schemas import Conversion, DatasetOut, UploadOptions
@@ -182,6 +183,7 @@ def _publish(
         report = written.model_dump(include={"channels", "replaced", "converted", "skipped"})
         dataset.report = cast(UploadReport, report | {"read_as": readings.read_as.model_dump()})
         if stated.dry_run:
+            Follower(session, bridge).refuse_writes(written.units)
             channels.check_room(session, bridge.id, written.units)
             return datasets.describe(dataset).model_copy(update={"id": None}), False
         _mark_alive(session, dataset)

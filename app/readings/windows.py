@@ -47,19 +47,23 @@ def total(times: IntArray, values: FloatArray, step: Step) -> Totals:
     return totals
 
 
+def joined(parts: Sequence[Totals]) -> Totals:
+    return np.concatenate([*parts, np.empty(0, TOTALS)])
+
+
 def combine(parts: Sequence[Totals], step: Step) -> Totals:
     """Totals for windows of `step` (ns), in time order, from those of windows that lie within them."""
-    joined = np.concatenate([*parts, np.empty(0, TOTALS)])
-    joined["start"] = _starts(joined["start"], step)
-    if (np.diff(joined["start"]) > 0).all():
-        return joined
-    joined = joined[np.argsort(joined["start"], kind="stable")]
-    firsts = _firsts(joined["start"])
-    totals = joined[firsts]
+    rows = joined(parts)
+    rows["start"] = _starts(rows["start"], step)
+    if (np.diff(rows["start"]) > 0).all():
+        return rows
+    rows = rows[np.argsort(rows["start"], kind="stable")]
+    firsts = _firsts(rows["start"])
+    totals = rows[firsts]
     for name in ("count", "sum", "squares"):
-        totals[name] = np.add.reduceat(joined[name], firsts)
-    totals["min"] = np.minimum.reduceat(joined["min"], firsts)
-    totals["max"] = np.maximum.reduceat(joined["max"], firsts)
+        totals[name] = np.add.reduceat(rows[name], firsts)
+    totals["min"] = np.minimum.reduceat(rows["min"], firsts)
+    totals["max"] = np.maximum.reduceat(rows["max"], firsts)
     return totals
 
 

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from app.arrays import FloatArray, IntArray
+from app.durations import MINUTE
 from app.formats.series import Series
-from app.readings import codec, windows
+from app.readings import codec, summaries, windows
 from app.readings.codec import Decoded
 from app.readings.store import last_wins
 from app.readings.tables import BlockRow
-from app.readings.windows import SUMMARY_STEP
+from app.readings.windows import SUMMARY_STEP, Totals
 
 BLOCK_VALUES = 2**15
 # A smaller block stays open: it is merged with its neighbours as more arrive.
@@ -33,6 +34,19 @@ def block_row(channel: str, block: Decoded) -> BlockRow:
         "is_open": len(times) < OPEN_BELOW,
         "summary": windows.total(winners.times, winners.values, SUMMARY_STEP).tobytes() if is_dense else None,
         "data": codec.encode(block),
+    }
+
+
+def summary_row(channel: str, kept: Totals, end: int) -> BlockRow:
+    """For summaries in time order, of readings before `end`."""
+    return {
+        "channel": channel,
+        "start": int(kept["start"][0]),
+        "end": min(end, int(kept["start"][-1]) // MINUTE * MINUTE + MINUTE),
+        "count": 0,
+        "is_open": False,
+        "summary": None,
+        "data": summaries.encode(kept),
     }
 
 

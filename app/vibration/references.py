@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from app.analysis.modal.tracking import assign, completed, find_references, further_references
 from app.bridges.service import lock_bridge
 from app.core.database import Database
+from app.readings.lineage import Lineage
 from app.vibration.readers import models_reading
 from app.vibration.results import Analyser, describe_window, found_modes
 from app.vibration.scheduling import add_stretches, analyse_all_again
@@ -30,6 +31,7 @@ def search_history(database: Database, analyser: Analyser, job_id: int) -> None:
         identified = (analyser.identify(analyser.samples(session, start)) for start in starts)
         windows = list(islice((found.modes for found in identified if found.poles), _SAMPLED_WINDOWS))
         is_read = bool(models_reading(session, analyser.bridge, analyser.name, only_live=False))
+        is_read |= bool(Lineage.of(session, analyser.bridge).formula_reading(analyser.mode_units()))
     is_settled = analyser.is_settled or is_read
     if is_settled:
         references = completed(analyser.references, windows, analyser.settings.band_hz)

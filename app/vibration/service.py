@@ -15,10 +15,11 @@ from app.durations import SECOND
 from app.jobs import service as jobs
 from app.jobs.tables import Job
 from app.readings import channels, datasets, store
+from app.readings.lineage import Lineage
 from app.readings.schemas import Derivation
 from app.readings.service import channel_spans, create_derived
 from app.readings.tables import Dataset
-from app.vibration.readers import models_reading
+from app.vibration.readers import models_reading, refuse_losing_sources
 from app.vibration.results import Analyser, describe_window
 from app.vibration.scheduling import analyse_all_again, start_job
 from app.vibration.schemas import AnalysisIn, AnalysisOut, ModeOut, WindowOut
@@ -43,8 +44,12 @@ def get_analysis(session: Session, bridge: str, name: str) -> ModalAnalysis:
 def define(session: Session, bridge_id: str, name: str, settings: AnalysisIn) -> Job:
     """Make an analysis, or analyse everything again. Its channels keep meaning the same modes."""
     bridge = lock_bridge(session, bridge_id)
+    lineage = Lineage.of(session, bridge_id)
+    # Neither its own results, nor what a formula makes of them.
     known = [
-        channel for channel in channels.all_channels(session, bridge_id) if not channel.startswith(f"{name}.")
+        channel
+        for channel in channels.all_channels(session, bridge_id)
+        if not any(each.startswith(f"{name}.") for each in lineage.upstream([channel]))
     ]
     settings = settings.model_copy(update={"channels": channels.match(known, settings.channels, "channels")})
     _check_rates(session, bridge_id, settings)
@@ -61,7 +66,8 @@ def define(session: Session, bridge_id: str, name: str, settings: AnalysisIn) ->
 
 
 def _create(session: Session, bridge: Bridge, name: str, settings: AnalysisIn) -> ModalAnalysis:
-    taken = [channel for channel in channel_spans(session, bridge.id) if channel.startswith(f"{name}.")]
+    in_use = [*channel_spans(session, bridge.id), *Lineage.of(session, bridge.id).formulas]
+    taken = [channel for channel in in_use if channel.startswith(f"{name}.")]
     if taken:
         raise Conflict(f"The results would be mixed with the channel '{taken[0]}'. Choose another name.")
     if readers := models_reading(session, bridge.id, name, only_live=False):
@@ -91,6 +97,7 @@ def _change(session: Session, analysis: ModalAnalysis, settings: AnalysisIn) -> 
     is_comparable = len(set(sensors) & set(settings.channels)) >= min(len(sensors), 2)
     after = replace(before, settings=settings, references=references if is_comparable else [])
     lost = before.channels() - after.channels()
+    refuse_losing_sources(session, analysis.bridge, lost)
     # Without references the numbers are used again, which would mislead any version that went live later.
     readers = models_reading(session, analysis.bridge, analysis.name, only_live=is_comparable)
     if channel := min(lost & readers.keys(), default=None):
@@ -132,6 +139,8 @@ def _check_rates(session: Session, bridge: str, settings: AnalysisIn) -> None:
 
 def remove(session: Session, analysis: ModalAnalysis) -> None:
     """With its channels. The sweep frees their space."""
+    own = filter(Analyser.of(analysis).owns, channels.all_channels(session, analysis.bridge))
+    refuse_losing_sources(session, analysis.bridge, own)
     datasets.undo(session, analysis.bridge, analysis.dataset_id)
     session.delete(analysis)
     session.flush()

@@ -15,6 +15,8 @@ BODIES = {
     "patch_bridge": {},
     "patch_channels": {"name": "D"},
     "put_modal_analysis": {"channels": ["D"], "band_hz": [1, 2]},
+    "put_derived_channel": {"formula": "2 * D"},
+    "preview_formula": {"formula": "2 * D"},
     "set_live_version": {"version": 1},
     "put_schedule": {"every": "1d"},
 }

@@ -2,7 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import inline
 from tests.support.calls import frame, new_bridge, ok, refusal
+
+client = inline.client
+# The database has no part in this.
+pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 
 def local_days(times, zone):

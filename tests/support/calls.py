@@ -65,6 +65,14 @@ def frame(client, path, **query):
     return pd.read_parquet(io.BytesIO(response.content))
 
 
+def series(client, bridge, channel, **query):
+    return frame(client, f"/bridges/{bridge}/readings", channel=channel, **query).set_index("time")[channel]
+
+
+def define(client, bridge, name, formula, **more):
+    return ok(client.put(f"/bridges/{bridge}/derived-channels/{name}", json={"formula": formula} | more))
+
+
 def as_table(readings):
     """A frame with a time index as the API's JSON table."""
     columns = {

@@ -1,0 +1,1 @@
+"""Defining channels that a formula computes from others. `readings.derived` keeps them up to date."""

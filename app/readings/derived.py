@@ -1,0 +1,189 @@
+"""Keeping derived channels in step with their sources. Callers hold the bridge's lock.
+
+Their values are stored like any others. A write computes them in its own transaction if that is brief.
+Otherwise it leaves a pending range, which `datasets.catch_up` works through.
+"""
+
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
+
+import numpy as np
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.bridges.tables import Bridge
+from app.core.errors import Conflict
+from app.core.times import EARLIEST, LATEST
+from app.durations import MINUTE
+from app.formats.errors import quoted
+from app.formats.series import Series
+from app.formulas.parsing import parse
+from app.readings import channels, merging, summaries
+from app.readings.computing import Calculation, Computed, ValidRanges, look_up
+from app.readings.spans import share_of_work
+from app.readings.store import Piece, Stored
+from app.readings.tables import Dataset, DerivedChannel
+from app.readings.writer import BlockCutter
+
+PIECE_VALUES = 2**18
+_SECONDS_IN_A_TRANSACTION = 0.25
+
+
+@dataclass(frozen=True)
+class Changed:
+    """Channels whose readings may differ from before, and a range (ns) that holds the differences."""
+
+    names: frozenset[str] = frozenset()
+    start: int = LATEST
+    end: int = EARLIEST
+
+    def __or__(self, other: "Changed") -> "Changed":
+        return Changed(self.names | other.names, min(self.start, other.start), max(self.end, other.end))
+
+
+def of_bridge(bridge: str) -> Select[DerivedChannel]:
+    return select(DerivedChannel).where(DerivedChannel.bridge == bridge)
+
+
+def in_order(rows: Iterable[DerivedChannel]) -> list[DerivedChannel]:
+    """Each after those that it reads."""
+    by_name = {row.name: row for row in rows}
+    order = TopologicalSorter({name: row.sources for name, row in by_name.items()}).static_order()
+    return [by_name[name] for name in order if name in by_name]
+
+
+def calculation(row: DerivedChannel, valid: ValidRanges) -> Calculation:
+    return Calculation(parse(row.formula, row.timezone), row.gaps, row.references, valid)
+
+
+class Follower:
+    """One transaction's work on a bridge's derived channels. It asks nothing of a bridge that has none."""
+
+    def __init__(self, session: Session, bridge: Bridge) -> None:
+        self._session, self._bridge = session, bridge
+        self._rows = in_order(session.scalars(of_bridge(bridge.id))) if bridge.has_derived_channels else []
+        self._pending = {row.name: row.pending for row in self._rows if row.pending}
+        self._backlog = set(self._pending)
+
+    @cached_property
+    def _valid(self) -> ValidRanges:
+        return channels.valid_ranges(self._session, self._bridge.id)
+
+    def refuse_writes(self, names: Collection[str]) -> None:
+        for row in self._rows:
+            if row.name in names:
+                raise Conflict(
+                    f"{quoted(row.name)} is a derived channel, which only its formula writes. Nothing was "
+                    "stored. Leave the column out (an upload takes `ignore`), or delete the derived channel."
+                )
+
+    def follow(self, changed: Changed) -> Changed:
+        """A write's change, together with what it does to derived channels."""
+        self.note(changed)
+        return changed | self.work()
+
+    def note(self, changed: Changed) -> None:
+        """Mark what has to be computed again."""
+        if self._rows:
+            # Blocks are read past the session, which would otherwise hold back a dataset's new state.
+            self._session.flush()
+        for row in self._rows:
+            if changed.names.isdisjoint(row.sources):
+                continue
+            own = calculation(row, self._valid)
+            if self._renew_references(row, own, changed):
+                self._mark(row, EARLIEST, LATEST)
+            elif not changed.names.isdisjoint(own.gaps):
+                self._mark(row, changed.start - own.reach, changed.end + own.reach)
+
+    def work(self, with_backlog: bool = False) -> Changed:
+        """Compute for a short while. The caller raises the bridge's revision if anything changed.
+
+        A write leaves the backlog alone, or every append would wait for a long history.
+        """
+        deadline, changed = time.monotonic() + _SECONDS_IN_A_TRANSACTION, Changed()
+        for row in self._rows:
+            if with_backlog or row.name not in self._backlog:
+                while row.name in self._pending and time.monotonic() < deadline:
+                    piece = self._compute_piece(row)
+                    self.note(piece)
+                    changed |= piece
+        for row in self._rows:
+            row.pending = self._pending.get(row.name)
+        if self._pending.keys() - self._backlog:
+            self._session.info["is_behind"] = True
+        return changed
+
+    def _mark(self, row: DerivedChannel, start: int, end: int) -> None:
+        # Whole minutes, since a summary can't be divided.
+        start, end = max(start, EARLIEST) // MINUTE * MINUTE, -(-min(end, LATEST) // MINUTE) * MINUTE
+        before = self._pending.get(row.name, [start, end])
+        self._pending[row.name] = [min(start, before[0]), max(end, before[1])]
+
+    def _renew_references(self, row: DerivedChannel, own: Calculation, changed: Changed) -> bool:
+        """Says whether one has moved, and with it all the channel's values."""
+        renewed = [
+            look_up(self._session, row.bridge, reference, self._valid)
+            if reference.channel in changed.names
+            and changed.end > reference.start
+            and changed.start < was["until"]
+            else was
+            for reference, was in zip(own.formula.references, row.references, strict=True)
+        ]
+        # Summaries can't be computed again, and the channel would have a step where they end.
+        if (
+            renewed == row.references
+            or Stored.of(self._session, row.bridge, [row.name], None, None).summarised
+        ):
+            return False
+        before, row.references = row.references, renewed
+        return [each["value"] for each in before] != [each["value"] for each in renewed]
+
+    def _compute_piece(self, row: DerivedChannel) -> Changed:
+        own, (start, last) = calculation(row, self._valid), self._pending.pop(row.name)
+        names = [row.name, *own.gaps]
+        end = share_of_work(self._session, row.bridge, names, start, last, PIECE_VALUES)
+        if end < last:
+            self._pending[row.name] = [end, last]
+        stored = Stored.of(self._session, row.bridge, names, start - own.reach, end + own.reach)
+        return self._store(row, stored.within(start, end), own.of_stored(stored, start, end))
+
+    def _store(self, row: DerivedChannel, stored: Stored, computed: Computed) -> Changed:
+        """Write only what differs, which after an append is mostly one new value."""
+        is_wanted, changed = ~np.isnan(computed.values), Changed()
+        if row.name in stored.summarised:
+            # Its own summaries say more than a formula of its sources' means.
+            minutes = summaries.minutes_in(stored.summaries(row.name))
+            is_wanted &= ~summaries.is_among(
+                computed.times, np.intersect1d(minutes, computed.dropped_minutes)
+            )
+            if len(outdated := np.setdiff1d(minutes, computed.dropped_minutes)):
+                merging.remove_summaries(stored, row.bridge, row.name, outdated)
+                changed = Changed(frozenset([row.name]), int(outdated[0]), int(outdated[-1]) + MINUTE)
+        old, new = _differing(
+            stored.values(row.name), Piece(computed.times[is_wanted], computed.values[is_wanted])
+        )
+        ends = [int(time) for times in (old.times, new.times) for time in (*times[:1], *times[-1:])]
+        if not ends:
+            return changed
+        if len(old.times):
+            dataset = self._session.get_one(Dataset, row.dataset_id)
+            merging.withdraw(self._session, dataset, int(old.times[0]), int(old.times[-1]) + 1, [row.name])
+        blocks = list(BlockCutter().cut([Series(new.times, {row.name: new.values})]))
+        merging.add_blocks(self._session, self._bridge, row.dataset_id, blocks)
+        return changed | Changed(frozenset([row.name]), min(ends), max(ends) + 1)
+
+
+def _differing(old: Piece, new: Piece) -> tuple[Piece, Piece]:
+    """Both without the beginning and the end that they share."""
+    for direction in (1, -1):
+        shared = min(len(old.times), len(new.times))
+        differs = old.times[::direction][:shared] != new.times[::direction][:shared]
+        differs |= old.values[::direction][:shared] != new.values[::direction][:shared]
+        same = int(differs.argmax()) if differs.any() else shared
+        rest = slice(same, None) if direction == 1 else slice(-same or None)
+        old, new = (Piece(each.times[rest], each.values[rest]) for each in (old, new))
+    return old, new

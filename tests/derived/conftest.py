@@ -1,0 +1,1 @@
+from tests.support.inline import client  # noqa: F401
