@@ -81,6 +81,42 @@ services:
       interval: 60s
       start_period: 20s
 
+  # These two start only with `--profile mqtt`, and need MQTT_PASSWORD and SPANWATCH_MQTT_KEY; see docs/integration.md.
+  mosquitto:
+    profiles: [mqtt]
+    image: eclipse-mosquitto:2
+    restart: unless-stopped
+    user: mosquitto
+    environment:
+      MQTT_PASSWORD: ${MQTT_PASSWORD:-}
+    command:
+      - sh
+      - -c
+      - >-
+        rm -f /tmp/passwords && mosquitto_passwd -b -c /tmp/passwords sensors "$${MQTT_PASSWORD:?set MQTT_PASSWORD}"
+        && exec mosquitto -c /mosquitto/config/mosquitto.conf
+    ports:
+      - ${MQTT_LISTEN:-127.0.0.1:1883}:1883
+    volumes:
+      - ./examples/mosquitto.conf:/mosquitto/config/mosquitto.conf:ro
+      - mosquitto:/mosquitto/data
+
+  mqtt:
+    profiles: [mqtt]
+    build: .
+    init: true
+    restart: unless-stopped
+    command: [spanwatch, mqtt]
+    environment:
+      SPANWATCH_URL: http://api:8000
+      SPANWATCH_KEY: ${SPANWATCH_MQTT_KEY:-}
+      SPANWATCH_MQTT_BROKER: mqtt://sensors:${MQTT_PASSWORD:-}@mosquitto
+    volumes:
+      - mqtt:/data
+    depends_on: [api, mosquitto]
+
 volumes:
   postgres:
   redis:
+  mosquitto:
+  mqtt:

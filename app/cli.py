@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from app.client.commands import commands
+from app.mqtt.command import mqtt
 
 if TYPE_CHECKING:
     from app.core.database import Database
@@ -21,6 +22,7 @@ cli = typer.Typer(
 keys = typer.Typer(help="Manage API keys, directly in the database.", no_args_is_help=True)
 cli.add_typer(keys, name="keys")
 cli.add_typer(commands)
+cli.command()(mqtt)
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 

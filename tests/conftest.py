@@ -15,7 +15,9 @@ from tests.support.calls import SHARED_DATA, new_bridge
 from tests.support.servers import (
     ADMIN_KEY,
     AUTHORIZATION,
+    MOSQUITTO,
     PGBOUNCER,
+    Mosquitto,
     PgBouncer,
     Postgres,
     Redis,
@@ -50,6 +52,13 @@ def redis():
 def pgbouncer(postgres):
     _need(PGBOUNCER, "pgbouncer")
     with PgBouncer(postgres) as server:
+        yield server
+
+
+@pytest.fixture
+def mosquitto():
+    _need(MOSQUITTO, "mosquitto")
+    with Mosquitto() as server:
         yield server
 
 

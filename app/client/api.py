@@ -8,9 +8,9 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 
 class CallFailed(Exception):
-    def __init__(self, message: str, is_passing: bool = False) -> None:
+    def __init__(self, message: str, status: int | None = None, is_passing: bool = False) -> None:
         super().__init__(message)
-        self.is_passing = is_passing
+        self.status, self.is_passing = status, is_passing
 
 
 class Api:
@@ -30,7 +30,8 @@ class Api:
             is_problem = response.headers.get("content-type") == "application/problem+json"
             raise CallFailed(
                 response.json()["detail"] if is_problem else f"The server answered {response.status_code}.",
-                response.status_code >= 500,
+                response.status_code,
+                is_passing=response.status_code >= 500,
             )
         return response
 

@@ -1,5 +1,6 @@
-"""Throwaway PostgreSQL, Redis and Spanwatch processes on free loopback ports."""
+"""Throwaway PostgreSQL, Redis, Mosquitto and Spanwatch processes on free loopback ports."""
 
+import getpass
 import os
 import secrets
 import shutil
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import httpx
 import psycopg
+from paho.mqtt import publish
 
 ADMIN_KEY = secrets.token_urlsafe()
 AUTHORIZATION = {"Authorization": f"Bearer {ADMIN_KEY}"}
 SPANWATCH = str(Path(sys.executable).with_name("spanwatch"))
 PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+MOSQUITTO = shutil.which("mosquitto") or shutil.which("/usr/sbin/mosquitto")
 
 
 def free_port():
@@ -144,6 +147,35 @@ class PgBouncer(Process):
         )
         user = ["--user", postgres.user] if postgres.user else []
         super().__init__([PGBOUNCER, *user, settings], port=port)
+
+
+class Mosquitto(Process):
+    """With the settings that Compose gives it."""
+
+    def __init__(self):
+        port, self.folder = free_port(), Path(tempfile.mkdtemp(prefix="spanwatch-mosquitto-"))
+        self.url = f"mqtt://sensors:p%40ss@127.0.0.1:{port}"
+        passwords, settings = self.folder / "passwords", self.folder / "mosquitto.conf"
+        subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, "sensors", "p@ss"], check=True)
+        text = (Path(__file__).parents[2] / "examples" / "mosquitto.conf").read_text()
+        text = text.replace("1883", f"{port} 127.0.0.1").replace("/tmp/passwords", str(passwords))
+        settings.write_text(text.replace("/mosquitto/data", str(self.folder)) + f"user {getpass.getuser()}\n")
+        super().__init__([MOSQUITTO, "-c", settings], port=port)
+
+    def publish(self, messages, qos=1, retain=False):
+        """Pairs of topic and payload. Returns once the broker has them all."""
+        sent = [(topic, payload, qos, retain) for topic, payload in messages]
+        login = {"username": "sensors", "password": "p@ss"}
+        publish.multiple(sent, "127.0.0.1", self.port, auth=login)
+
+    def restart(self):
+        self.process.terminate()
+        self.process.wait()
+        self.start()
+
+    def __exit__(self, *_):
+        super().__exit__()
+        shutil.rmtree(self.folder)
 
 
 class Server(Process):

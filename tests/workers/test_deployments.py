@@ -106,7 +106,8 @@ def test_compose_holds_no_default_secret_and_publishes_only_loopback():
     assert SERVICES["postgres"]["environment"]["POSTGRES_PASSWORD"].startswith("${POSTGRES_PASSWORD:?")
     assert SERVICES["api"]["environment"]["SPANWATCH_ADMIN_KEY"] == "${SPANWATCH_ADMIN_KEY:-}"
     assert [port for service in SERVICES.values() for port in service.get("ports", [])] == [
-        "${SPANWATCH_LISTEN:-127.0.0.1:8000}:8000"
+        "${SPANWATCH_LISTEN:-127.0.0.1:8000}:8000",
+        "${MQTT_LISTEN:-127.0.0.1:1883}:1883",
     ]
     assert compose_command("api")[1] == "serve"
 

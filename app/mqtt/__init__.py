@@ -1,0 +1,1 @@
+"""`spanwatch mqtt`: from a broker's topics to the API's readings."""
