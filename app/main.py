@@ -39,6 +39,7 @@ from app.onboarding import routes as onboarding
 from app.operations import health
 from app.operations import routes as operation
 from app.operations.tracing import Trace
+from app.period_reports import routes as period_reports
 from app.portfolio import routes as portfolio
 from app.predictions import routes as predictions
 from app.predictions.readings import CACHED_BYTES
@@ -83,7 +84,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [traces, derived, notifications, profiles, onboarding, access]
+    features += [traces, derived, notifications, profiles, onboarding, period_reports, access]
     for feature in features:
         app.include_router(
             feature.router,

@@ -71,6 +71,11 @@ def longest_wait(session: Session) -> timedelta:
     return _BUSY_WAIT if session.scalar(select(select(Watch).where(is_recent).exists())) else _BRIEF_WAIT
 
 
+def is_being_judged(session: Session, bridge: str) -> bool:
+    """Whether its alarms lag behind its readings, models or limits."""
+    return bool(session.scalar(select(Bridge.id).outerjoin(Watch).where(Bridge.id == bridge, IS_BEHIND)))
+
+
 def live_judges(session: Session, bridge: Bridge, versions: LoadedVersions) -> list[Judge]:
     live = select(Model).where(Model.bridge == bridge.id, Model.live_version.is_not(None))
     return [

@@ -58,7 +58,7 @@ def events_of(bridge: str, start: int | None = None, end: int | None = None) -> 
     return query if start is None or end is None else query.where(Event.end >= start, Event.start <= end)
 
 
-def concerns(event: Event, names: list[str]) -> list[str]:
+def concerns(event: Event | EventOut, names: list[str]) -> list[str]:
     """Those of the channels that the event is about."""
     wanted = event.channels or ["*"]
     return [name for name in names if any(name == each or fnmatchcase(name, each) for each in wanted)]

@@ -1,4 +1,4 @@
-"""`spanwatch upload`, `watch`, `train`, `flags` and `estimate`."""
+"""`spanwatch onboard`, `upload`, `watch`, `train`, `flags` and `estimate`."""
 
 import json
 import time
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote
 
 import typer
+
+from app.client.paths import address
 
 if TYPE_CHECKING:
     from app.client.api import Api
@@ -53,12 +54,55 @@ def _fields(settings: list[str] | None) -> dict[str, Any]:
         raise typer.BadParameter(f"A value is not valid JSON: {error}") from None
 
 
-def _path(collection: str, name: str, call: str) -> str:
-    return f"/{collection}/{quote(name, safe='')}/{call}"
-
-
 def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
+
+
+@commands.command()
+def onboard(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    key: Key,
+    timezone: Annotated[
+        str | None, typer.Option(help="Of the bridges' clocks, such as Europe/Berlin.")
+    ] = None,
+    bridge: Annotated[str | None, typer.Option(help="All the files are this bridge's.")] = None,
+    pattern: str = "*",
+    unit: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN=UNIT", help="Such as '*_tilt=mrad'.")
+    ] = None,
+    start: Annotated[str | None, typer.Option(help="Of a healthy period to learn. Default: chosen.")] = None,
+    end: str | None = None,
+    month: Annotated[
+        str | None, typer.Option(help="To report on. Default: the record's last whole one.")
+    ] = None,
+    reports: Annotated[Path, typer.Option(file_okay=False, help="Where to write them.")] = Path("reports"),
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say which file is which bridge's.")
+    ] = False,
+    settings: Settings = None,
+    url: Url = LOCAL,
+) -> None:
+    """Upload a folder of logger files, watch each bridge, and write a month's reports.
+
+    Each subfolder is a bridge, and so is each other file's name without its dates. It is safe to repeat.
+    """
+    from app.client.district import files_by_bridge
+    from app.client.onboard import Onboarding
+
+    files = files_by_bridge(folder, pattern, bridge, skip=reports)
+    if not files:
+        raise typer.BadParameter(f"{folder} holds no files of readings that match '{pattern}'.")
+    if dry_run:
+        for name, paths in files.items():
+            typer.echo(f"{name}: {', '.join(str(path.relative_to(folder)) for path in paths)}")
+        return
+    with _connected(url, key) as api:
+        period = _given(start=start, end=end)
+        onboarding = Onboarding(api, typer.echo, timezone, _pairs(settings), period, _pairs(unit))
+        onboarding.run(files, reports, month)
+    if onboarding.failures:
+        typer.echo("\n".join(["", "These failed:", *onboarding.failures]), err=True)
+        raise typer.Exit(1)
 
 
 @commands.command()
@@ -71,7 +115,7 @@ def upload(
 ) -> None:
     """Upload a bridge's files, such as with --set timezone=Europe/Berlin."""
     with _connected(url, key) as api:
-        datasets = _path("bridges", bridge, "datasets")
+        datasets = address("bridges", bridge, "datasets")
         for path in files:
             with path.open("rb") as file:
                 dataset = api.call("POST", datasets, params=_pairs(settings), files={"file": file})
@@ -97,7 +141,7 @@ def watch(
     from app.client.folder import FolderWatcher
 
     with _connected(url, key) as api:
-        path = _path("bridges", bridge, "datasets")
+        path = address("bridges", bridge, "datasets")
         watcher = FolderWatcher(
             folder, pattern, lambda content: api.call("POST", path, params=_pairs(settings), content=content)
         )
@@ -125,7 +169,7 @@ def train(
     channels = _given(targets=target, temperatures=temperature, traffic=traffic)
     request = _given(kind=kind, bridge=bridge, method=method, end=end) | channels | _fields(settings)
     with _connected(url, key) as api:
-        path = _path("models", model, "versions")
+        path = address("models", model, "versions")
         result = api.wait_for(api.call("POST", path, json=request))
         version = api.call("GET", f"{path}/{result['version']}")
     shown = [name for name in ("version", "is_live", "metrics", "fitness", "detection") if name in version]
@@ -144,7 +188,7 @@ def flags(
     """Print control values and flags as CSV; by default, the last day's."""
     query = _given(format="csv", start=start, end=end) | dict(_pairs(settings))
     with _connected(url, key) as api:
-        answer = api.request("GET", _path("models", model, "residual-flags"), params=query)
+        answer = api.request("GET", address("models", model, "residual-flags"), params=query)
     typer.echo(answer.content, nl=False)
 
 
@@ -161,5 +205,5 @@ def estimate(
     shared = {"year": year} | _fields(settings)
     items = [shared | {"bridge": name} for name in bridge] if bridge else [shared]
     with _connected(url, key) as api:
-        estimates = api.call("POST", _path("models", model, "cost-estimates"), json={"items": items})
+        estimates = api.call("POST", address("models", model, "cost-estimates"), json={"items": items})
     typer.echo(json.dumps(estimates, indent=2))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from app.client.api import CallFailed
+from app.client.district import is_data
 
 _FINGERPRINT_BYTES = 256
 
@@ -36,8 +37,7 @@ class FolderWatcher:
         """Send what is new, and say what happened. What the server couldn't take now is tried again."""
         for path in sorted(self.folder.glob(self.pattern)):
             try:
-                is_data = path.is_file() and not path.name.startswith((".", "~"))
-                dataset = self._send(path) if is_data else None
+                dataset = self._send(path) if is_data(path) else None
                 if dataset:
                     yield f"{path.name}: {dataset['rows']:,} rows, until {dataset['end']}"
             except (CallFailed, OSError) as error:

@@ -51,6 +51,7 @@ class Offer(BaseModel):
 
 
 class BridgeStatus(BridgeSummary):
+    is_being_judged: bool = Field(description="Its alarms lag behind its newest readings, models or limits")
     watched: list[str] = Field(description="Targets of live models, and channels with limits")
     inputs: list[str]
     unwatched: list[str]

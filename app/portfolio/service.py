@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.alarms.incidents import in_tolerances, weight
 from app.alarms.observations import failure_of
 from app.alarms.schemas import AlarmOut
-from app.alarms.scoring import DEFAULT_STALE_AFTER, longest_wait
+from app.alarms.scoring import DEFAULT_STALE_AFTER, is_being_judged, longest_wait
 from app.alarms.tables import Alarm, JudgedModel, Watch
 from app.bridges.tables import Bridge, Rescoring, Touch
 from app.budgets.schemas import PlannedWorkOut
@@ -157,6 +157,7 @@ def bridge_status(session: Session, bridge: str) -> BridgeStatus:
             for version in versions
             for name, fitness in version.results["fitness"].items()
         ],
+        is_being_judged=is_being_judged(session, bridge),
         offers=better_versions(session, versions),
         open_alarms=[AlarmOut.model_validate(alarm) for alarm in session.scalars(open_alarms)],
         training_findings=[

@@ -90,12 +90,12 @@ def scatter(
     return chart(title, x, y, across, series(y, up, "points"), *equal, **more)
 
 
-def shown(value: object) -> str:
-    """A number to three digits, without an exponent where a reader wouldn't write one."""
+def shown(value: object, digits: int = 3) -> str:
+    """A number to some digits, without an exponent where a reader wouldn't write one."""
     if not isinstance(value, float):
         return "–" if value is None else str(value)
     if abs(value) >= 1_000:
         return f"{value:,.0f}"
     if 0 < abs(value) < 1e-7:
         return f"{value:.2e}"
-    return np.format_float_positional(value, 3, fractional=False, trim="-")
+    return np.format_float_positional(value, digits, fractional=False, trim="-")

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.reports.drawing import draw
 from app.reports.page import shown
-from app.reports.wording import counted, lasting, listed
+from app.reports.wording import counted, lasting, listed, to_a_share_of, within
 
 _TEMPLATES = Environment(
     loader=PackageLoader("app.reports"),
@@ -20,6 +20,8 @@ _TEMPLATES.filters |= {
     "lasting": lasting,
     "listed": listed,
 }
+_TEMPLATES.filters |= {"to_a_share_of": to_a_share_of, "within": within}
+_TEMPLATES.filters["on"] = lambda time, clock: clock.day(time)
 
 
 def render(template: str, **content: object) -> str:

@@ -1,5 +1,6 @@
 """Times, lengths of time and counts as a reader says them."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -53,3 +54,16 @@ def listed(names: list[str], most: int = 4) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def to_a_share_of(value: float, scale: float, form: str = "") -> str:
+    """With as many decimals as give `scale` three digits."""
+    decimals = min(max(2 - math.floor(math.log10(scale or abs(value) or 1)), 0), 12)
+    return f"{value:{form}z,.{decimals}f}"
+
+
+def within(value: float | None, margin: float | None) -> str:
+    """To the margin's two digits."""
+    if value is None or margin is None:
+        return "–"
+    return f"{to_a_share_of(value, 10 * margin, '+')} ± {to_a_share_of(margin, 10 * margin)}"
