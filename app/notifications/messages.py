@@ -11,9 +11,8 @@ from app.alarms.incidents import weight
 from app.alarms.schemas import Entry
 from app.alarms.tables import Alarm
 from app.bridges.tables import Bridge
-from app.core.times import to_datetime
-from app.formats.instants import parse_zone
 from app.notifications.schemas import MessageType
+from app.reports.wording import Clock
 
 _UTC_TIME = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d) UTC")
 _ALARMS_TOLD = 5
@@ -83,7 +82,7 @@ def incident_message(
         lines.insert(
             1, f"Other alarms of this incident go on: {', '.join(each.channel or '' for each in others)}."
         )
-    began = _on_its_clock(to_datetime(min(each.started_at for each in alarms)), bridge)
+    began = _on_its_clock(min(each.started_at for each in alarms), bridge)
     where = f"{name} ({bridge.id})" if bridge.name else name
     lines.append(f"Incident {worst.incident} on {where} began at {began}.")
     lines = [shorten(line, 600, placeholder=" …") for line in lines]
@@ -98,17 +97,15 @@ def _ending(alarms: Sequence[Alarm]) -> str:
     return "Resolved" if any(answered_with(each) == "resolved" for each in alarms) else "Over"
 
 
-def _on_its_clock(time: datetime, bridge: Bridge) -> str:
-    local = time.astimezone(parse_zone(bridge.timezone or "UTC"))
+def _on_its_clock(time: int | datetime, bridge: Bridge) -> str:
+    clock = Clock.of(bridge)
     # Many zones have no short name, and give their offset as +08.
-    return f"{local:%Y-%m-%d %H:%M} " + re.sub(r"^(?=[+-])", "UTC", local.tzname() or "")
+    return f"{clock.minute(time)} " + re.sub(r"^(?=[+-])", "UTC", clock.local(time).tzname() or "")
 
 
 def _what_happened(alarm: Alarm, bridge: Bridge) -> str:
     if alarm.kind == "stale":
-        return (
-            f"The last reading before the gap is from {_on_its_clock(to_datetime(alarm.started_at), bridge)}."
-        )
+        return f"The last reading before the gap is from {_on_its_clock(alarm.started_at, bridge)}."
     return _UTC_TIME.sub(lambda time: _local(time, bridge), alarm.summary)
 
 

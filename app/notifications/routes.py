@@ -11,6 +11,7 @@ from app.core.errors import Invalid, NotFound
 from app.core.http import AppSettings, Db, PathNumber
 from app.core.paging import Page, Paging
 from app.formats.errors import quoted
+from app.notifications import monthly
 from app.notifications.messages import trial_message
 from app.notifications.schemas import (
     NotificationDeliveryOut,
@@ -39,6 +40,13 @@ def _check_bridges(session: Session, bridges: list[str] | None) -> None:
         raise Invalid(f"bridges: there is no bridge {quoted(min(unknown))}. GET /v1/bridges lists them.")
 
 
+def _check_reports(notification: Notification) -> None:
+    from app.notifications.services import open_service  # As in `send`.
+
+    if notification.monthly_report and open_service(notification.url, allow_private=True).is_pager:
+        raise Invalid("monthly_report: a report would page someone. Send it by email or chat.")
+
+
 @router.post("", status_code=201)
 def create_notification(
     body: NotificationIn, request: Request, db: Db, settings: AppSettings, _: Admin
@@ -51,6 +59,8 @@ def create_notification(
         notification = Notification(
             **service | chosen, origin=str(request.base_url), position=session.scalar(LAST_POSITION)
         )
+        _check_reports(notification)
+        monthly.begin(notification)
         session.add(notification)
         session.flush()
         return NotificationOut.model_validate(notification)
@@ -89,8 +99,12 @@ def patch_notification(
         _check_bridges(session, body.bridges)
         if fields.get("is_enabled") and not notification.is_enabled:
             notification.position = session.execute(LAST_POSITION).scalar_one()
+        had_reports = notification.is_enabled and notification.monthly_report
         for name, value in (service | fields).items():
             setattr(notification, name, value)
+        _check_reports(notification)
+        if not had_reports:
+            monthly.begin(notification)
         # Otherwise a turn may be under way, and to end that would have its message sent twice.
         if notification.failures:
             notification.start_afresh()

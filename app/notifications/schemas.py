@@ -36,6 +36,9 @@ class _Choices(Input):
     )
     remind_every: Wait | None = Field(None, description="Until someone acknowledges")
     tells_of_end: bool = Field(True, description="Also say when an incident that was told of is over")
+    monthly_report: Literal["bridges", "portfolio"] | None = Field(
+        None, description="A report for each of its bridges, or one for them all"
+    )
     is_enabled: bool = Field(True, description="Incidents that open while it is disabled are passed over")
 
 

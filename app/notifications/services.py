@@ -120,14 +120,19 @@ def send(url: str, message: Message, allow_private: bool) -> Outcome:
 
 def _notify(service: Service, message: Message) -> bool:
     plugin, attachments = service.plugin, None
-    if message.attachment and plugin.attachment_support:
+    # Pushover takes only pictures.
+    if message.attachment and plugin.attachment_support and service.scheme != "pover":
         page = AttachMemory(message.attachment.content, message.attachment.name, "text/html", asset=_ASSET)
         attachments = AppriseAttachment(page, asset=_ASSET)
     body_format = plugin.resolve_format(NotifyFormat.TEXT)
     title, body = _written_for(service, message, body_format)
-    return plugin.notify(
+    # Many chats take the text and the file in two calls. After the first, another try would double it.
+    parts_taken = []
+    plugin.mark_delivered = lambda key, per_message=False: parts_taken.append(key)  # type: ignore[method-assign]
+    is_delivered = plugin.notify(
         body=body, title=title, notify_type=_urgency(message), body_format=body_format, attach=attachments
     )
+    return is_delivered or bool(attachments and parts_taken)
 
 
 def _urgency(message: Message) -> NotifyType:

@@ -65,7 +65,7 @@ def test_an_incident_is_told_once_then_when_critical_and_when_over(client, notif
     ]
     first = text_of(inbox[0])
     assert "D1 read 12 mm, above its warning limit of 10" in first
-    assert "began at 2024-07-01 12:10 CEST" in first
+    assert "began at 1 Jul 2024, 12:10 CEST" in first
     assert first.endswith(f"http://test/#/incidents/{deck.incident}")
     tries = ok(client.get(f"{path}/deliveries"))["items"]
     assert [(each["type"], each["incident"], each["error"]) for each in tries] == [

@@ -20,7 +20,7 @@ from app.alarms.tables import Alarm
 from app.bridges.tables import Bridge
 from app.core.errors import Invalid
 from app.notifications import connections
-from app.notifications.messages import Message, incident_message
+from app.notifications.messages import Attachment, Message, incident_message
 from app.notifications.services import SCHEMES, open_service, send
 from tests.support.calls import ok, refusal
 from tests.support.mail import mail_server, mail_url, text_of
@@ -67,6 +67,7 @@ URLS = {
 }
 # Enough for each service to count as an acceptance.
 REPLY = {"ok": True, "access_token": "t", "expires_in": 600, "requestId": "1", "room_id": "!r:example.org"}
+REPLY |= {"channel": "C1", "ts": "1"}
 REPLY |= {"user_id": "@u:example.org", "errcode": 0, "code": 0, "messages": [{"status": "0"}]}
 
 
@@ -78,7 +79,7 @@ def posts(monkeypatch):
     def answer(adapter, request, **_options):
         body = request.body or ""
         bodies.append(body.decode() if isinstance(body, bytes) else body)
-        content = b"ok" if "slack" in request.url else json.dumps(REPLY).encode()
+        content = b"ok" if "hooks.slack" in request.url else json.dumps(REPLY).encode()
         return adapter.build_response(
             request, urllib3.HTTPResponse(io.BytesIO(content), status=200, preload_content=False)
         )
@@ -108,6 +109,13 @@ def test_a_pager_gets_one_alert_for_an_incident_and_its_end_resolves_it(posts):
 def test_a_short_limit_costs_the_last_lines_and_never_the_link(posts):
     send(URLS["pagerduty"], replace(MESSAGE, lines=["First.", "x" * 2_000]), allow_private=False)
     assert json.loads(posts[0])["payload"]["summary"] == f"Critical: Brücke\n\nFirst.\n\n{LINK}"
+
+
+def test_a_chat_that_took_the_text_but_not_the_file_is_not_sent_the_text_again(posts):
+    report = replace(MESSAGE, type="report", attachment=Attachment("report.html", b"<p>"))
+    # The stand-in's answer gives Slack no address to upload to.
+    assert send("slack://xoxb-1234-1234-abc/#duty", report, allow_private=False).error is None
+    assert ("D moved" in posts[0], len(posts)) == (True, 2)
 
 
 def test_users_text_stays_text_in_chats(posts):
@@ -142,9 +150,9 @@ def test_a_models_alarm_is_told_on_the_bridges_clock():
     message = incident_message("opened", Bridge(id="b1", name="Pier", timezone="Asia/Dubai"), [alarm], "/")
     assert [message.title, *message.lines] == [
         "Warning: Pier, D has stepped",
-        "D stepped by +3 mm at 2024-03-01 04:00 UTC+04 (9σ).",
-        "Nobody has acknowledged it since it was raised at 2024-03-01 10:00 UTC+04.",
-        "Incident 7 on Pier (b1) began at 2024-03-01 04:00 UTC+04.",
+        "D stepped by +3 mm at 1 Mar 2024, 04:00 UTC+04 (9σ).",
+        "Nobody has acknowledged it since it was raised at 1 Mar 2024, 10:00 UTC+04.",
+        "Incident 7 on Pier (b1) began at 1 Mar 2024, 04:00 UTC+04.",
     ]
 
 
