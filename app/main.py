@@ -47,6 +47,7 @@ from app.profiles import routes as profiles
 from app.readings import exploration_routes as exploration
 from app.readings import routes as readings
 from app.readings import trace_routes as traces
+from app.retention import routes as retention
 from app.schedules import routes as schedules
 from app.settings import Settings
 from app.vibration import routes as vibration
@@ -84,7 +85,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     # Routers are tried in turn, so the most frequent calls come first.
     features = [predictions, estimates, readings, bridges, vibration, exploration, costs, models, kinds]
     features += [budgets, alarms, portfolio, schedules, events, jobs, integrations, webhooks, operation]
-    features += [traces, derived, notifications, profiles, onboarding, period_reports, access]
+    features += [traces, derived, retention, notifications, profiles, onboarding, period_reports, access]
     for feature in features:
         app.include_router(
             feature.router,

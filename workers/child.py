@@ -28,6 +28,7 @@ Handler = Callable[[Database, Job, Progress], Commit]
 HANDLERS = {
     "train": "app.kinds.registry:train",
     "watch": "app.onboarding.work:watch",
+    "retention": "app.retention.readings:drop_old_readings",
     "modal_analysis": "app.vibration.work:analyse",
     "budget_forecast": "app.budgets.forecasting:forecast",
 }

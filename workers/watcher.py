@@ -17,6 +17,8 @@ from app.notifications.sender import Notifications
 from app.onboarding.rounds import follow_growing_records
 from app.operations.health import report_alive
 from app.readings.datasets import catch_up_all
+from app.retention.readings import schedule_drops
+from app.retention.records import delete_some_old
 from app.schedules.service import retrain_due
 from app.settings import Settings
 from workers.children import follow_parent
@@ -46,6 +48,8 @@ def main() -> None:
         (scorer.renew_turn, TURN.total_seconds() / 4),
         (lambda: asyncio.run(outbox.keep_sending(outboxes)), 1),
         (lambda: catch_up_all(database), 1),
+        (lambda: schedule_drops(database), 60),
+        (lambda: delete_some_old(database), 3600),
         (lambda: retrain_due(database), 1),
         (lambda: follow_growing_records(database), 1),
         (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),

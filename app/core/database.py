@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
@@ -134,6 +135,11 @@ class Database:
                     transaction.rollback()
             if session.info.get("job_queued"):
                 self.job_queued.set()
+
+    def let_others_write(self, seconds_held: float) -> None:
+        """Between the transactions of long work. On SQLite, other processes try ten times a second."""
+        if self.is_sqlite:
+            time.sleep(min(seconds_held, 0.11))
 
 
 def _dump_json(value: object) -> str:

@@ -24,11 +24,9 @@ class Conflict(Refusal):
 class LostCursor(Refusal):
     status = 410
 
-    def __init__(self, last_kept: str) -> None:
+    def __init__(self, cause: str, last_kept: str) -> None:
         super().__init__(
-            "The feed has no change at this cursor: the service was restored from an earlier backup, or the "
-            "cursor is another service's. Read the state that you keep a copy of again, and go on with "
-            f"after={last_kept}."
+            f"{cause} Read the state that you keep a copy of again, and go on with after={last_kept}."
         )
         self.last_kept = last_kept
 

@@ -60,3 +60,10 @@ def cancel_job(job_id: PathNumber, db: Db, caller: Engineer) -> JobOut:
     """Stop a job. It leaves no result."""
     with db.write() as session:
         return JobOut.model_validate(jobs.cancel(session, job_id, caller))
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: PathNumber, db: Db, caller: Engineer) -> None:
+    """Remove the record of a job that has ended. What it made stays."""
+    with db.write() as session:
+        jobs.remove(session, job_id, caller)

@@ -41,6 +41,13 @@ def cancel(session: Session, job_id: int, caller: Caller) -> Job:
     return job
 
 
+def remove(session: Session, job_id: int, caller: Caller) -> None:
+    job = get_job(session, job_id, caller, lock=True)
+    if job.status in UNFINISHED:
+        raise Conflict(f"Job {job_id} is {job.status}. Wait for it, or cancel it first.")
+    session.delete(job)
+
+
 def cancel_for_model(session: Session, model: str) -> None:
     """A job names its model, and would take a later one of that name for it."""
     own = select(Job).where(Job.status.in_(UNFINISHED), Job.payload["model"].as_string() == model)

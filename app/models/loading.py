@@ -13,7 +13,7 @@ from app.core.caches import Cache
 from app.core.database import Json
 from app.core.errors import Invalid
 from app.models.kind import Kind, Loaded
-from app.models.service import get_version, unknown_model, version_files, version_number
+from app.models.service import deleted_version, get_version, unknown_model, version_files, version_number
 from app.models.tables import Model, Version
 
 _MOST_BYTES = 256 * 2**20
@@ -79,6 +79,7 @@ async def find_served(
     if version_id is None or kind_name not in kind.names:
         # Only a refusal needs the ORM's row, which is slow to make.
         _choose(kind, Model(name=name, kind=kind_name, latest_version=latest, live_version=live), asked)
+        raise deleted_version(name, number)
 
     def read() -> tuple[Loaded, int]:
         with state.database.read() as session:

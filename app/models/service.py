@@ -46,10 +46,16 @@ def version_number(model: Model, asked: int | None) -> int:
 
 
 def get_version(session: Session, model: Model, number: int | None) -> Version:
-    query = select(Version).where(
-        Version.model == model.name, Version.number == version_number(model, number)
+    number = version_number(model, number)
+    if version := session.scalar(select(Version).filter_by(model=model.name, number=number)):
+        return version
+    raise deleted_version(model.name, number)
+
+
+def deleted_version(model: str, number: int) -> NotFound:
+    return NotFound(
+        f"Version {number} of '{model}' has been deleted. GET the model's /versions lists the others."
     )
-    return session.scalars(query).one()
 
 
 def live_versions(session: Session, bridge: str) -> Sequence[Version]:
@@ -80,7 +86,7 @@ def channels_read(session: Session, bridge: str, *, only_live: bool) -> dict[str
 
 def set_live(session: Session, model: Model, number: int | None) -> None:
     if number is not None:
-        version_number(model, number)
+        get_version(session, model, number)
     if number != model.live_version:
         change = "version.live" if number else "model.unwatched"
         changes.record(

@@ -112,7 +112,7 @@ def _interval(stored: Stored, name: str, totals: Totals, step: int) -> int:
     """The usual time between a channel's readings."""
     if totals["count"].sum() < 2:
         return 0
-    if (count := int(np.median(totals["count"]))) >= 60:
+    if (count := int(np.median(totals["count"]))) >= 60 or name in stored.summarised:
         return step // count
     waits = np.diff(next(stored.pieces(name)).times)
     return int(np.median(waits)) if len(waits) else step

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
 from app.core.answers import TableWriter
+from app.core.database import Json
 from app.core.errors import Invalid
+from app.core.times import to_iso
 from app.formats.export import Column, time_column
 from app.readings import channels, windows
 from app.readings.store import Piece, Stored
@@ -41,6 +44,12 @@ class Statistics:
         return channel if len(self.stats) == 1 else f"{channel}.{stat}"
 
 
+class Table(NamedTuple):
+    columns: dict[str, Column]
+    # What goes beside them, as `ReadingsTable` has it.
+    about: Json
+
+
 def read_table(
     session: Session,
     bridge: str,
@@ -48,18 +57,21 @@ def read_table(
     period: tuple[int | None, int | None],
     wanted: Statistics | None,
     writer: TableWriter,
-) -> tuple[dict[str, Column], dict[str, str | None]]:
-    """Raw readings, or statistics for each window; and each column's unit."""
+) -> Table:
+    """Raw readings, or statistics for each window."""
     known = channels.all_channels(session, bridge)
     names = channels.match(known, patterns, "channel") if patterns else list(known)
     stored = Stored.of(session, bridge, names, *period)
+    until = {name: to_iso(end) for name, end in stored.summarised_until().items()}
+    about: Json = {"summarised_until": until} if until else {}
     if wanted is None:
-        return _raw_table(stored, names, writer), {name: known[name].unit for name in names}
+        units = {name: known[name].unit for name in names}
+        return Table(_raw_table(stored, names, writer), about | {"units": units})
     units = {
         wanted.heading(name, stat): None if stat == "count" else known[name].unit
         for name, stat in product(names, wanted.stats)
     }
-    return _windowed_table(stored, names, wanted, writer), units
+    return Table(_windowed_table(stored, names, wanted, writer), about | {"units": units})
 
 
 def _raw_table(stored: Stored, names: list[str], writer: TableWriter) -> dict[str, Column]:

@@ -24,8 +24,6 @@ from app.readings.tables import Block, Dataset, DerivedChannel
 ABANDONED_AFTER = timedelta(hours=1)
 TOUCHES_KEPT = timedelta(days=30)
 _CATCH_UP_SECONDS = 20
-# Longer than SQLite's own wait between two tries, so that other writers get their turn.
-_PAUSE_SECONDS = 0.11
 _BEHIND = select(DerivedChannel.bridge).where(DerivedChannel.pending.is_not(None)).distinct()
 _FIRST, _LAST = bindparam("first", type_=BigInteger), bindparam("last", type_=BigInteger)
 _EXTEND_APPENDS = (
@@ -84,16 +82,15 @@ def record_new_ranges(session: Session, bridge: Bridge, names: frozenset[str]) -
 
 def catch_up(database: Database, bridge_id: str, seconds: float = _CATCH_UP_SECONDS) -> None:
     """Compute what a bridge's derived channels lack, in short transactions, for up to about so long."""
-    started, rounds = time.monotonic(), 0
+    deadline = time.monotonic() + seconds
     while database.scalars(_BEHIND.where(DerivedChannel.bridge == bridge_id)):
-        if rounds and database.is_sqlite:
-            time.sleep(_PAUSE_SECONDS)
-        if rounds and time.monotonic() - started > seconds:
-            return
+        began = time.monotonic()
         with suppress(NotFound), database.write() as session:
             bridge = lock_bridge(session, bridge_id)
             _record(session, bridge, Follower(session, bridge).work(with_backlog=True))
-        rounds += 1
+        database.let_others_write(time.monotonic() - began)
+        if time.monotonic() > deadline:
+            return
 
 
 def catch_up_all(database: Database) -> bool:

@@ -23,7 +23,7 @@ from app.formats.series import Series
 from app.formulas.parsing import parse
 from app.readings import channels, merging, summaries
 from app.readings.computing import Calculation, Computed, ValidRanges, look_up
-from app.readings.spans import share_of_work
+from app.readings.spans import has_summaries, share_of_work
 from app.readings.store import Piece, Stored
 from app.readings.tables import Dataset, DerivedChannel
 from app.readings.writer import BlockCutter
@@ -134,10 +134,7 @@ class Follower:
             for reference, was in zip(own.formula.references, row.references, strict=True)
         ]
         # Summaries can't be computed again, and the channel would have a step where they end.
-        if (
-            renewed == row.references
-            or Stored.of(self._session, row.bridge, [row.name], None, None).summarised
-        ):
+        if renewed == row.references or has_summaries(self._session, row.bridge, [row.name]):
             return False
         before, row.references = row.references, renewed
         return [each["value"] for each in before] != [each["value"] for each in renewed]

@@ -129,8 +129,8 @@ async def get_readings(
         with db.read() as session:
             zone = get_bridge(session, bridge, caller).timezone
             wanted = Statistics(every, period.timezone or zone, stats) if every else None
-            table, units = readings.read_table(session, bridge, channel, period.resolve(zone), wanted, answer)
-        return answer.respond(table, units=units)
+            table = readings.read_table(session, bridge, channel, period.resolve(zone), wanted, answer)
+        return answer.respond(table.columns, **table.about)
 
     return await answer.allowance.run(read)
 

@@ -105,6 +105,9 @@ class ChannelOut(Output):
 class ReadingsTable(BaseModel):
     columns: dict[str, list[str | float | None]] = Field(description="`time`, then one column a channel")
     units: dict[str, str | None]
+    summarised_until: dict[str, datetime] = Field(
+        {}, description="For channels whose raw readings were dropped in this range: up to when"
+    )
 
 
 _TIMES = ["2024-03-01T12:00:00Z", "2024-03-01T12:10:00Z"]

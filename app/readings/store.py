@@ -220,6 +220,10 @@ class Stored:
         sent_later = [windows.total(times, values, MINUTE) for times, values, _ in self._pieces(around)]
         return summaries.standing(kept, windows.combine(sent_later, MINUTE))
 
+    def summarised_until(self) -> dict[str, int]:
+        """For each channel whose readings were dropped in the range, where the last such block ends."""
+        return {name: max(block.end for block in blocks) for name, blocks in self.summarised.items()}
+
     def summarised_windows(self, length: int) -> set[int]:
         """The starts of the windows of `length` (ns) in which readings of any channel were dropped."""
         starts = set[int]()

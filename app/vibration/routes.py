@@ -8,6 +8,7 @@ from app.access.guards import Engineer, Reader
 from app.analysis.modal.picking import Verdict
 from app.bridges.service import get_bridge, lock_bridge
 from app.core.answers import TableAnswer, table_responses
+from app.core.errors import NotFound
 from app.core.http import Db, PathName
 from app.core.paging import Page, Paging
 from app.core.times import EARLIEST, LATEST, Range
@@ -98,6 +99,11 @@ def get_stabilisation_diagram(
         else:
             at = latest_reading(session, bridge, analyser.settings.channels) or 0
         start = at // analyser.settings.length * analyser.settings.length
+        length = analyser.settings.length
+        if start in analyser.stored(session, start, start + length).summarised_windows(length):
+            raise NotFound(
+                "This window's acceleration has been dropped. The analysis's /windows has its modes."
+            )
         found = analyser.identify(analyser.samples(session, start))
     poles = found.poles
     verdicts = [Verdict(verdict).name.lower() for verdict in found.verdicts.tolist()]

@@ -1,6 +1,6 @@
 """Turning new, changed and deleted acceleration into stretches of work, and a job to do them."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from app.bridges.service import lock_bridge
@@ -62,6 +62,13 @@ def schedule_analyses(database: Database) -> None:
                 if sum(add_stretches(session, analyser, start, end) for start, end in ranges):
                     start_job(session, analysis)
                 analysis.seen_revision = bridge.revision
+
+
+def unseen_from(session: Session, analysis: ModalAnalysis, bridge: Bridge) -> int:
+    """The start of the earliest window that is still to be analysed; `LATEST` if none is."""
+    touched = _touched_windows(session, Analyser.of(analysis), analysis.seen_revision, bridge.revision)
+    waiting = session.scalar(select(func.min(Stretch.start)).where(Stretch.analysis_id == analysis.id))
+    return min([LATEST if waiting is None else waiting, *(start for start, _ in touched)])
 
 
 def _touched_windows(

@@ -11,6 +11,7 @@ from app.analysis.modal.tracking import mean_shape
 from app.bridges.service import lock_bridge
 from app.bridges.tables import Bridge
 from app.core.errors import Conflict, Invalid, NotFound
+from app.core.times import EARLIEST
 from app.durations import SECOND
 from app.jobs import service as jobs
 from app.jobs.tables import Job
@@ -92,6 +93,14 @@ def _change(session: Session, analysis: ModalAnalysis, settings: AnalysisIn) -> 
     """Carry the references over to other settings. The channels keep their values until the job comes."""
     before = Analyser.of(analysis)
     sensors = before.settings.channels
+    own = ModalWindow.analysis_id == analysis.id
+    dropped = before.stored(session).summarised_windows(before.settings.length)
+    kept = dropped.intersection(session.scalars(select(ModalWindow.start).where(own)))
+    if kept and (sensors, before.settings.length) != (settings.channels, settings.length):
+        raise Conflict(
+            f"The acceleration of {len(kept):,} windows has been dropped, and with other `channels` or "
+            "another `window` their modes would be lost. Use another name for the new analysis."
+        )
     references = [reference.on_sensors(sensors, settings.channels) for reference in before.references]
     # Shapes can only be compared where they were measured, and one point has no shape.
     is_comparable = len(set(sensors) & set(settings.channels)) >= min(len(sensors), 2)
@@ -110,7 +119,7 @@ def _change(session: Session, analysis: ModalAnalysis, settings: AnalysisIn) -> 
     analysis.references = {"modes": [reference.model_dump() for reference in after.references]}
     analysis.is_settled = before.is_settled and is_comparable
     session.get_one(Dataset, analysis.dataset_id).options = _derivation(settings).model_dump()
-    session.execute(delete(ModalWindow).where(ModalWindow.analysis_id == analysis.id))
+    session.execute(delete(ModalWindow).where(own, ModalWindow.start > max(kept, default=EARLIEST)))
 
 
 def _derivation(settings: AnalysisIn) -> Derivation:

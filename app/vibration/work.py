@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.analysis.core.progress import Progress
 from app.bridges.service import lock_bridge
+from app.core.bulk import Among
 from app.core.database import Database, Json
 from app.core.errors import Conflict
 from app.formats.series import Series
@@ -17,6 +18,7 @@ from app.jobs.leases import Commit
 from app.jobs.tables import Job
 from app.readings import channels
 from app.readings.service import replace_derived
+from app.readings.store import Stored
 from app.readings.writer import BlockCutter
 from app.vibration.references import search_history, take_up_new_modes
 from app.vibration.results import Analyser
@@ -61,7 +63,8 @@ def _do_stretches(database: Database, job: Job, leader: int, progress: Progress)
         with database.write() as session:
             analysis = _get(session, analysis_id)
             # A helper stops with its leader, and a leader when the analysis is given to another job.
-            is_wanted = analysis.job_id == leader and session.get_one(Job, leader).status in jobs.UNFINISHED
+            status = session.scalar(select(Job.status).where(Job.id == leader))
+            is_wanted = analysis.job_id == leader and status in jobs.UNFINISHED
             stretch = _take_stretch(session, analysis_id, job.id) if is_wanted else None
             left = _count_stretches(session, analysis_id)
         if not is_wanted or not left or not (stretch or leader == job.id):
@@ -102,12 +105,29 @@ def _take_stretch(session: Session, analysis_id: int, job_id: int) -> Stretch | 
     return stretch
 
 
+def _results_in(session: Session, analyser: Analyser, starts: set[int]) -> dict[str, dict[int, float]]:
+    """By channel, what is stored for these windows."""
+    names = filter(analyser.owns, channels.all_channels(session, analyser.bridge))
+    stored = Stored.of(session, analyser.bridge, names, min(starts), max(starts) + 1)
+    results: dict[str, dict[int, float]] = defaultdict(dict)
+    for name in stored.blocks:
+        times, values, _ = stored.values(name)
+        for start, value in zip(times.tolist(), values.tolist(), strict=True):
+            if start in starts:
+                results[name][start] = value
+    return results
+
+
 def _do_stretch(database: Database, analyser: Analyser, stretch: Stretch) -> None:
     windows: dict[int, WindowOut] = {}
     readings: dict[str, dict[int, float]] = defaultdict(dict)
     with database.read() as session:
         stored = analyser.stored(session, stretch.start, stretch.end)
-        for start in window_starts(stored, analyser.settings.length):
+        # Where the acceleration was dropped, what was found in it stands.
+        kept = stored.summarised_windows(analyser.settings.length)
+        if kept:
+            readings.update(_results_in(session, analyser, kept))
+        for start in sorted(set(window_starts(stored, analyser.settings.length)) - kept):
             samples = analyser.samples(session, start)
             windows[start] = analyser.describe(start, analyser.identify(samples))
             for channel, value in analyser.readings(windows[start], samples):
@@ -122,7 +142,9 @@ def _do_stretch(database: Database, analyser: Analyser, stretch: Stretch) -> Non
         if not session.connection().execute(delete(Stretch).where(Stretch.id == stretch.id)).rowcount:
             return
         in_stretch = (ModalWindow.start >= stretch.start) & (ModalWindow.start < stretch.end)
-        session.execute(delete(ModalWindow).where(ModalWindow.analysis_id == analyser.id, in_stretch))
+        before = select(ModalWindow.start).where(ModalWindow.analysis_id == analyser.id, in_stretch)
+        outdated = Among(delete(ModalWindow).where(ModalWindow.analysis_id == analyser.id), ModalWindow.start)
+        outdated.execute(session, set(session.scalars(before)) - kept)
         for start, window in windows.items():
             found = window.model_dump(include={"modes", "tones_hz", "rejected_poles"})
             session.add(ModalWindow(analysis_id=analyser.id, start=start, reason=window.reason, found=found))

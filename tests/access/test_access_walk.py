@@ -7,7 +7,7 @@ import pytest
 from app.simulation.cable_stayed import simulate_cable_stayed
 from tests.support.calls import alarms_of, new_bridge, ok, train
 
-ADMIN_ONLY = ("/keys", "/webhooks", "/notifications", "/audit")
+ADMIN_ONLY = ("/keys", "/webhooks", "/notifications", "/audit", "/retention")
 UPLOADS = {"upload_dataset", "append_readings", "import_cost_records", "import_inspections"}
 PREDICTIONS = {"compute_control_values", "compute_residual_flags", "estimate_costs", "forecast_budget"}
 BODIES = {
@@ -17,6 +17,7 @@ BODIES = {
     "put_modal_analysis": {"channels": ["D"], "band_hz": [1, 2]},
     "put_derived_channel": {"formula": "2 * D"},
     "preview_formula": {"formula": "2 * D"},
+    "put_bridge_retention": {"raw_readings": "90d"},
     "set_live_version": {"version": 1},
     "put_schedule": {"every": "1d"},
 }
