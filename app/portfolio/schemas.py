@@ -26,6 +26,7 @@ class WorstChange(Output):
 class BridgeSummary(BaseModel):
     bridge: str
     name: str | None
+    timezone: str | None
     behaviour: Behaviour
     reason: str
     need: int = Field(

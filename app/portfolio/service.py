@@ -34,6 +34,7 @@ _LIMITED_CHANNELS = (
 _RESCORING_SINCE = select(func.min(Rescoring.at)).where(Rescoring.bridge == Bridge.id).scalar_subquery()
 _WATCHES = (
     select(Bridge.id, Bridge.name, Watch.stale_after, Watch.judged, Watch.latest_reading, PlannedWork)
+    .add_columns(Bridge.timezone)
     .add_columns(Touch.at.label("unseen_since"), _RESCORING_SINCE.label("rescoring_since"), Watch.due_at)
     .select_from(Bridge)
     .outerjoin(Watch)
@@ -84,6 +85,7 @@ def _summary(
     return BridgeSummary(
         bridge=row.id,
         name=row.name,
+        timezone=row.timezone,
         behaviour=behaviour,
         reason=reason,
         need=max(need, 2 * any(alarm.shelved_until is None for alarm in failed)),
