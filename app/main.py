@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from app.access import routes as access
@@ -96,7 +95,7 @@ def create_app(settings: Settings, database: Database, lifespan: Any = None) -> 
     app.include_router(health.router, responses={"5XX": failures["5XX"]})
 
     app.include_router(console.router)
-    app.mount("/static", StaticFiles(directory=console.STATIC))
+    app.mount("/static", console.ConsoleFiles())
 
     for failure in (*problems.EXPECTED, Exception):
         app.add_exception_handler(failure, problems.answer_with_problem)

@@ -62,7 +62,7 @@ def mosquitto():
         yield server
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     _need(shutil.which("chromium"), "chromium")
     with chromium() as context:

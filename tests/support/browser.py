@@ -21,4 +21,44 @@ def sign_in(page, address, key):
     page.goto(address)
     page.get_by_label("API key").fill(key)
     page.keyboard.press("Enter")
-    page.get_by_role("heading", name="Portfolio").wait_for()
+    page.get_by_role("navigation", name="Main").wait_for()
+
+
+@contextmanager
+def watched_page(browser, address, key):
+    """Fails on a script's error, a breach of the content policy, a dialog, or a request to another host."""
+    page, faults = browser.new_page(), []
+
+    def note_message(message):
+        # Refusals are part of the paths that are tested.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
+    page.on("console", note_message)
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
+    page.on("request", lambda request: address in request.url or faults.append(request.url))
+    try:
+        sign_in(page, address, key)
+        yield page
+    finally:
+        page.close()
+    assert faults == []
+
+
+def visit(page, path):
+    page.evaluate("(path) => { location.hash = path }", path)
+
+
+def press(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(place, name):
+    place.get_by_role("link", name=name, exact=True).click()
+
+
+def fill(place, fields):
+    """Types into the fields with these labels."""
+    for label, text in fields.items():
+        place.get_by_label(label, exact=True).fill(str(text))
