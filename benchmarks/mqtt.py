@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import each_database, print_table, timed
-from tests.support.calls import new_bridge, ok
+from tests.support.calls import new_bridge, ok, wait_for_scoring
 from tests.support.servers import ADMIN_KEY, SPANWATCH, Mosquitto, Process, wait_until
 
 CHANNELS = 10
@@ -52,6 +52,7 @@ def drain(server, message, bridges, count, version):
             wait_until(lambda: stored(client, last), 600)
             seconds, cpu = time.perf_counter() - started, cpu_seconds(intake.process)
     assert sum(stored(client, name) for name in names) == count * (CHANNELS if message is json_row else 1)
+    wait_for_scoring(client)
     return seconds, cpu
 
 

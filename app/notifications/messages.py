@@ -127,7 +127,9 @@ def _what_was_done(alarms: Sequence[Alarm], bridge: Bridge) -> str:
         if entry["what"] in ("acknowledged", "resolved", "cleared", "withdrawn")
     ]
     entry, alarm = max(answers, key=lambda each: each[0].at)
-    by = f" by {entry.by}" if entry.by else ""
     details = {"Cause": alarm.cause, "Work order": alarm.work_order, "Note": entry.note}
     told = "".join(f" {name}: {text.rstrip('.')}." for name, text in details.items() if text)
+    if entry.what == "cleared":
+        return f"It ended at {_on_its_clock(max(each.ended_at or 0 for each in alarms), bridge)}.{told}"
+    by = f" by {entry.by}" if entry.by else ""
     return f"It was {entry.what}{by} at {_on_its_clock(entry.at, bridge)}.{told}"

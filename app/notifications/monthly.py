@@ -86,7 +86,7 @@ def report_message(session: Session, notification: Notification, notice: Notice,
         log.exception("The report for %s could not be written", notice.month)
         cause = str(error) if isinstance(error, BAD_INPUT) else "The server's log has the cause."
         return Message("report", title, [f"The report could not be written. {cause}"], link, notice.bridge)
-    file_name = re.sub(r"[^\w.-]+", "_", f"{notice.month}-{notice.bridge or 'portfolio'}", flags=re.ASCII)
+    file_name = re.sub(r"[^\w.-]+", "_", f"{notice.month}-{notice.bridge or 'portfolio'}")
     attachment = Attachment(f"{file_name[:100]}.html", page.encode())
     lines = [made.report.headline, *made.report.remarks]
     return Message("report", title, lines, link, notice.bridge, attachment=attachment)

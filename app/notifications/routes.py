@@ -34,9 +34,8 @@ def _get(session: Session, notification_id: int, lock: bool = False) -> Notifica
 
 def _check_bridges(session: Session, bridges: list[str] | None) -> None:
     """A misspelt one would leave a bridge with nobody to tell."""
-    if bridges and (
-        unknown := set(bridges) - set(session.scalars(select(Bridge.id).where(Bridge.id.in_(bridges))))
-    ):
+    known = session.scalars(select(Bridge.id).where(Bridge.id.in_(bridges or [])))
+    if unknown := set(bridges or []) - set(known):
         raise Invalid(f"bridges: there is no bridge {quoted(min(unknown))}. GET /v1/bridges lists them.")
 
 

@@ -16,7 +16,15 @@ from app.core.database import Database
 from app.main import create_app
 from app.settings import Settings
 from tests.support.calls import frame, ok
-from tests.support.servers import ADMIN_KEY, AUTHORIZATION, SPANWATCH, Process, wait_until
+from tests.support.servers import (
+    ADMIN_KEY,
+    AUTHORIZATION,
+    SPANWATCH,
+    Mosquitto,
+    Process,
+    self_signed,
+    wait_until,
+)
 
 
 @pytest.fixture(scope="module")
@@ -178,3 +186,12 @@ def test_a_wrong_key_or_password_ends_the_command_and_loses_nothing(client, brid
         assert values(client, bridge, until=1) == [1]
         with listening() as second:
             assert "already running" in second.output
+
+
+def test_mqtts_needs_a_trusted_certificate(environment, tmp_path):
+    certificate, key = self_signed(tmp_path)
+    with Mosquitto(f"certfile {certificate}\nkeyfile {key}\n") as broker:
+        url = broker.url.replace("mqtt:", "mqtts:").replace("127.0.0.1", "localhost")
+        for trust, words in (({}, "self-signed"), ({"SSL_CERT_FILE": str(certificate)}, "Listening")):
+            with Process([SPANWATCH, "mqtt", "--broker", url], environment | trust) as command:
+                wait_until(lambda: words in command.output, 30)  # noqa: B023

@@ -4,28 +4,19 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.alarms.scoring import Scorer
-from app.main import create_app
 from app.notifications.sender import Notifications
 from app.notifications.tables import Notice, Notification
 from tests.support.calls import ok
+from tests.support.inline import client  # noqa: F401
 from tests.support.mail import mail_server, mail_url
-from tests.support.servers import AUTHORIZATION, free_port
-
-
-@pytest.fixture(scope="module")
-def client(settings, database):
-    with TestClient(
-        create_app(settings, database), base_url="http://test/v1", headers=AUTHORIZATION
-    ) as client:
-        yield client
+from tests.support.servers import free_port
 
 
 @pytest.fixture
-def notify(client):
+def notify(client):  # noqa: F811
     """Makes a notification, and gives its path."""
     paths = []
 

@@ -67,6 +67,7 @@ def test_an_incident_is_told_once_then_when_critical_and_when_over(client, notif
     assert "D1 read 12 mm, above its warning limit of 10" in first
     assert "began at 1 Jul 2024, 12:10 CEST" in first
     assert first.endswith(f"http://test/#/incidents/{deck.incident}")
+    assert text_of(inbox[2]).startswith("It ended at 1 Jul 2024, 1")
     tries = ok(client.get(f"{path}/deliveries"))["items"]
     assert [(each["type"], each["incident"], each["error"]) for each in tries] == [
         (type, deck.incident, None) for type in ("opened", "escalated", "ended")

@@ -152,14 +152,15 @@ class PgBouncer(Process):
 class Mosquitto(Process):
     """With the settings that Compose gives it."""
 
-    def __init__(self):
+    def __init__(self, more_settings=""):
         port, self.folder = free_port(), Path(tempfile.mkdtemp(prefix="spanwatch-mosquitto-"))
         self.url = f"mqtt://sensors:p%40ss@127.0.0.1:{port}"
         passwords, settings = self.folder / "passwords", self.folder / "mosquitto.conf"
         subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, "sensors", "p@ss"], check=True)
         text = (Path(__file__).parents[2] / "examples" / "mosquitto.conf").read_text()
         text = text.replace("1883", f"{port} 127.0.0.1").replace("/tmp/passwords", str(passwords))
-        settings.write_text(text.replace("/mosquitto/data", str(self.folder)) + f"user {getpass.getuser()}\n")
+        text = text.replace("/mosquitto/data", str(self.folder))
+        settings.write_text(f"{text}user {getpass.getuser()}\n{more_settings}")
         super().__init__([MOSQUITTO, "-c", settings], port=port)
 
     def publish(self, messages, qos=1, retain=False):
