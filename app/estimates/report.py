@@ -33,7 +33,7 @@ def _how_tested(version: CostVersion) -> str:
     years = f"{version.trained_from} to {version.trained_until - 1}"
     learned = version.records - metrics.records * is_refitted
     is_random = metrics.split == "random"
-    others = "others, drawn at random since too few lie before the last year" if is_random else "later ones"
+    others = "others, drawn at random since nearly all are of one year" if is_random else "later ones"
     test = f"learned from {learned:,} records, and was tested on {metrics.records:,} {others}."
     if is_refitted:
         return f"A first fit {test} This version then learned from all {version.records:,}, of {years}."
@@ -119,7 +119,7 @@ def _backtest(version: CostVersion) -> list[Section]:
     if len(latest) > 1:
         spent, expected, lower, upper = np.transpose(list(latest.values()))
         band = series("90% interval", upper, "upper"), series("90% interval", lower, "lower")
-        lines = (*band, series("Expected", expected), series("Spent", spent, "points"))
+        lines = (*band, series("Expected", expected), series("Spent", spent))
         section.charts.append(
             chart("Each year's total, from the cut before", "Year", money, list(latest), *lines)
         )
@@ -145,7 +145,7 @@ def _drivers(version: CostVersion, unit: str) -> Section:
         groups = sample.groupby(name)["unit_cost"].agg(["size", "median"])
         rows = list(groups.nlargest(_LISTED_CATEGORIES, "size").itertuples(name=None))
         header = [name, "Records in the sample", f"Median ({unit})"]
-        section.tables.append(Table(f"Cost by {name}", header, rows, bars=2))
+        section.tables.append(Table(f"Cost by {name}", header, rows))
     return section
 
 

@@ -25,11 +25,12 @@ def simulate_portfolio(
     years: range = range(2010, 2025),
     noise: float = 0.08,
     gross_errors: float = 0.07,
+    patches: float = 0,
 ) -> SimulatedPortfolio:
     """Yearly inspections, and cost records in EUR.
 
     `noise` is the σ of a cost's logarithm, and `gross_errors` the share of records that are 3 to 10 times
-    off.
+    off. `patches` is the share of works on a deck of 1,000 m² that cost a tenth; it grows with the area.
     """
     random = np.random.default_rng(seed)
     length = np.exp(random.normal(4, 0.8, bridges)).round(1)
@@ -75,6 +76,9 @@ def simulate_portfolio(
     )
     true_costs = (unit_cost * works["deck_area_m2"] * np.exp(random.normal(0, noise, records))).round(2)
     slips = np.where(random.random(records) < gross_errors, random.choice([0.1, 0.3, 3, 10], records), 1)
+    if patches:
+        odds = patches / (1 - patches) * works["deck_area_m2"] / 1_000
+        true_costs = (true_costs * np.where(random.random(records) < odds / (1 + odds), 0.1, 1)).round(2)
     works = works.assign(
         record_id=[f"W{number:06}" for number in range(records)],
         cost=(true_costs * slips).round(2),

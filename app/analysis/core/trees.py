@@ -49,16 +49,15 @@ class Trees(Fitted):
 
     def effects(self, features: FloatArray) -> FloatArray:
         """Shape (rows, features + 1), summing to the prediction. Far quicker than Shapley values."""
-        from scipy.sparse import csr_array
-
-        trees, leaves, width = self._leaf_effects.shape
-        reached = self.predict(features, leaves=True)
-        columns = (reached.reshape(len(features), trees) + np.arange(trees) * leaves).ravel()
-        chosen = csr_array(
-            (np.ones(len(columns)), columns, np.arange(len(features) + 1) * trees),
-            (len(features), trees * leaves),
-        )
-        return chosen @ self._leaf_effects.reshape(-1, width)
+        trees = np.arange(len(self._leaf_effects))
+        reached = self.predict(features, leaves=True).astype(int).reshape(len(features), len(trees))
+        if len(features) < len(trees):
+            return self._leaf_effects[trees, reached].sum(axis=1)
+        # A tree at a time, so that memory doesn't grow with their number.
+        total = np.zeros((len(features), self._leaf_effects.shape[2]))
+        for tree in trees:
+            total += self._leaf_effects[tree, reached[:, tree]]
+        return total
 
     def gains(self) -> FloatArray:
         """The fall in squared error from each feature's splits, shape (features,)."""

@@ -15,10 +15,13 @@ _DRAWN_WORKS = 400_000
 def judge_cut(
     fit: CostFit, cut: int, records: Records, prices: FloatArray, horizon: int = MEASURED_YEARS
 ) -> list[BacktestYear]:
-    """`fit` has learned from the projects that ended by the year `cut`. Each later year is judged."""
+    """`fit` has learned from the projects that ended by the year `cut`.
+
+    The years within `horizon` are judged, and always the next one that has records.
+    """
     spread, ended, random = Spread.of(fit), records.last_years(), np.random.default_rng(0)
-    judged = []
-    for year in np.unique(ended[(ended > cut) & (ended <= cut + horizon)]):
+    later, judged = np.unique(ended[ended > cut]), []
+    for year in later[later <= max(cut + horizon, later[0])]:
         works = records[ended == year]
         band = spread.around(fit.predictor.predict(works.factors), works.factors, cut)
         actual, to_total = np.exp(works.log_cost), works.factors["deck_area_m2"] * prices[ended == year]

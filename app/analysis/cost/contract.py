@@ -55,14 +55,16 @@ class Records:
     def timeline(self) -> FloatArray:
         """The order in which a method validates itself.
 
-        Where one last year holds most records, the others can't stand for them, so its projects take turns.
+        Where one year holds most records, the others can't stand for them, so a year's projects take turns.
         """
         years = self.last_years()
-        return years + self.lots() if np.mean(years < years.max()) < 0.3 else years
+        return years + self.lots() if np.unique_counts(years).counts.max() > len(years) / 2 else years
 
     def latest(self, share: float) -> BoolArray:
         """Which records come last on the timeline: as close to `share` of them as can be."""
-        return latest(self.timeline(), share)
+        timeline = self.timeline()
+        is_later = latest(timeline, share)
+        return is_later if is_later.any() else timeline == timeline.max()
 
     def groups(self) -> np.ndarray:
         """Each record's group, shape (records,)."""
@@ -70,11 +72,17 @@ class Records:
 
 
 def latest(timeline: FloatArray, share: float, least_earlier: int = 1) -> BoolArray:
-    """Which entries lie after the cut that leaves closest to `share` of them; none if there is no cut."""
+    """Which entries lie after the cut that leaves closest to `share` of them.
+
+    None do if no cut leaves `least_earlier` before it, and after it ten or half the share.
+    """
     cuts, counts = np.unique(timeline, return_counts=True)
-    earlier = np.cumsum(counts)[:-1]
-    misses = np.where(earlier < least_earlier, np.inf, np.abs(1 - earlier / len(timeline) - share))
-    return timeline > (cuts[misses.argmin()] if np.isfinite(misses).any() else np.inf)
+    earlier = np.cumsum(counts)
+    later, wanted = len(timeline) - earlier, share * len(timeline)
+    is_possible = (earlier >= least_earlier) & (later >= min(10, wanted / 2))
+    if not is_possible.any():
+        return np.zeros(len(timeline), bool)
+    return timeline > cuts[is_possible][np.abs(later - wanted)[is_possible].argmin()]
 
 
 def group_names(factors: Factors) -> np.ndarray:

@@ -13,6 +13,7 @@ from app.arrays import BoolArray, FloatArray, IntArray
 # By name: floats with NaN for a missing number, or objects with None for a missing category.
 Factors = dict[str, np.ndarray]
 
+_NONE = np.array(None)
 _SIZES = ("deck_area_m2", "length_m", "span_m")
 
 
@@ -22,7 +23,7 @@ def is_category(values: np.ndarray) -> bool:
 
 def is_missing(values: np.ndarray) -> BoolArray:
     """Which of one factor's values are NaN or None."""
-    return np.equal(values, np.array(None)) if is_category(values) else np.isnan(values)
+    return np.equal(values, _NONE) if is_category(values) else np.isnan(values)
 
 
 def take(factors: Factors, rows: np.ndarray) -> Factors:

@@ -144,7 +144,8 @@ class LogLinear(CostPredictor, tag="LogLinear"):
         if self.trees is not None:
             grown = self.tree_share * self.trees.effects(self.encoder.for_trees(numbers))
             effects, start = effects + grown[:, :-1] @ to_factors[: grown.shape[1] - 1], start + grown[0, -1]
-        predicted = start + effects.sum(axis=1) + self._risen(factors)
+        risen = self._risen(factors)
+        predicted = start + effects.sum(axis=1) + risen
         if "year" in self.encoder.names:
-            effects[:, self.encoder.names.index("year")] += self._risen(factors)
+            effects[:, self.encoder.names.index("year")] += risen
         return predicted, effects

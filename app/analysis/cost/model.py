@@ -109,11 +109,15 @@ class CostModel(Fitted):
         known = next(learned, None) if self.work_types is None else self.work_types
         return None if known is None else {name.casefold() for name in known}
 
+    def unknown_works(self, years: FloatArray) -> Factors:
+        """A work in each of these years, of which nothing else is known."""
+        blanks = {name: None if is_category else np.nan for name, is_category in self.factors.items()}
+        return {name: np.full(len(years), blank) for name, blank in blanks.items()} | {"year": years}
+
     @cached_property
     def trend(self) -> float:
         """How much the logarithm of an estimate grows with each year after the records."""
-        blank = {name: np.full(2, None if is_text else np.nan) for name, is_text in self.factors.items()}
-        first, last = self.predictor.predict(blank | {"year": self.last_year + np.array([0.0, 5.0])})
+        first, last = self.predictor.predict(self.unknown_works(self.last_year + np.array([0.0, 5.0])))
         return float(last - first) / 5
 
     def estimate(self, factors: Factors) -> Estimates:

@@ -9,10 +9,17 @@ from typing import Self
 import numpy as np
 
 from app.analysis.core.artifacts import Fitted
+from app.analysis.core.metrics import robust_sigma
 from app.analysis.cost.factors import Factors, is_missing
-from app.arrays import FloatArray
+from app.arrays import BoolArray, FloatArray
 
 _ROUNDS = 25
+_SLIP = np.log(50)
+
+
+def is_credible(residuals: FloatArray) -> BoolArray:
+    """All but costs so far above the rest that they must be in the wrong unit, and would ruin a mean."""
+    return residuals <= max(_SLIP, 4.5 * robust_sigma(residuals))
 
 
 def _traits(predicted: FloatArray, factors: Factors) -> FloatArray:
@@ -60,7 +67,8 @@ class Scatter(Fitted):
         lacking: dict[str, float],
     ) -> Self:
         """From predictions by fits that hadn't seen their records. The arrays have shape (records,)."""
-        traits = _traits(predicted, factors)
+        kept = is_credible(residuals)
+        traits, residuals, weights = _traits(predicted, factors)[kept], residuals[kept], weights[kept]
         centre, is_below = traits.mean(axis=0), residuals < 0
         slopes = [
             _slopes(traits[side] - centre, np.abs(residuals[side]), weights[side])

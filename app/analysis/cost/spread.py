@@ -8,7 +8,7 @@ import numpy as np
 from app.analysis.core.artifacts import Fitted
 from app.analysis.cost.contract import CostFit
 from app.analysis.cost.factors import Factors
-from app.analysis.cost.scatter import Scatter
+from app.analysis.cost.scatter import Scatter, is_credible
 from app.arrays import FloatArray
 
 TAILS = (0.05, 0.95)
@@ -58,12 +58,14 @@ class Spread(Fitted):
         # If the latest years scatter more, so will the next.
         latest = scaled[later.years >= later.years[-max(len(later) // 3, 100) :].min()]
         bounds = np.array([np.quantile(part, TAILS, method="weibull") for part in (scaled, latest)])
-        overruns = residuals - lift
+        kept = is_credible(residuals)
+        overruns = (residuals - lift)[kept]
         mean = np.log(np.exp(overruns).mean())
         # Totals are decided by the large works, so each counts by its expected cost.
-        expected = np.exp(predicted + lift + mean) * np.nan_to_num(later.factors["deck_area_m2"], nan=1)
+        areas = np.nan_to_num(later.factors["deck_area_m2"], nan=1)
+        expected = (np.exp(predicted + lift + mean) * areas)[kept]
         actual = expected * np.exp(overruns - mean)
-        periods = np.array_split(np.arange(len(later)), min(4, len(later)))
+        periods = np.array_split(np.arange(len(actual)), min(4, len(actual)))
         misses = np.log([actual[period].sum() / expected[period].sum() for period in periods])
         shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
         return cls(

@@ -111,9 +111,10 @@ def split(records: Records, options: CostOptions) -> tuple[BoolArray, Split]:
         learned = np.ceil(by_group.transform("size") * (1 - options.test_share))
         test = np.isin(records.projects, records.projects[by_group.rank(method="first") > learned])
     else:
-        test = latest(records.last_years(), options.test_share, LEAST_RECORDS // 2)
+        years, least = records.last_years(), LEAST_RECORDS // 2
+        test = latest(years, options.test_share, least)
         if not _can_learn(records, ~test):
-            test, how = latest(records.last_years() + records.lots(), options.test_share), "random"
+            test, how = latest(years + records.lots(), options.test_share, least), "random"
     if not _can_learn(records, ~test):
         raise UnusableData(
             "These records can't be split into earlier and later ones. Import more, or change "

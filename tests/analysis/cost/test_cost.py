@@ -1,8 +1,11 @@
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 
 from app.analysis.cost import classes
-from app.analysis.cost.contract import CostProblem, Records
+from app.analysis.cost.contract import Records
 from app.analysis.cost.economy import Rates
 from app.analysis.cost.methods import METHODS
 from app.analysis.cost.model import CostModel, Precedents
@@ -10,44 +13,22 @@ from app.analysis.cost.options import CostOptions
 from app.analysis.cost.spread import Spread
 from app.analysis.cost.training import find_unfinished, split
 from app.simulation.portfolio import simulate_portfolio
+from tests.support.cost_records import as_records, fit
 
 PORTFOLIO = simulate_portfolio(seed=4, records=460)
-
-
-def as_records(works, costs):
-    factors = {name: works[name].to_numpy(object) for name in ("highway_grade", "superstructure", "location")}
-    factors |= {name: works[name].to_numpy(float) for name in ("year", "deck_area_m2", "gdp_growth")}
-    factors |= {
-        "condition_class": works["condition"].to_numpy(float),
-        "condition": classes.CLASS_RATINGS[5 - works["condition"]],
-        "age": (works["year"] - works["year_built"]).to_numpy(float),
-        "size_grade": np.full(len(works), np.nan),
-        "work_type": np.full(len(works), None),
-    }
-    return Records(
-        works["record_id"].to_numpy(object),
-        np.arange(len(works)),
-        factors,
-        np.log(costs / works["deck_area_m2"]).to_numpy(),
-    )
-
-
-ALL, TRUE = (
-    as_records(PORTFOLIO.records, PORTFOLIO.records["cost"]),
-    as_records(PORTFOLIO.records, PORTFOLIO.true_costs),
-)
+ALL, TRUE = as_records(PORTFOLIO.records), as_records(PORTFOLIO.records.assign(cost=PORTFOLIO.true_costs))
 EARLIER, LATER = ALL[ALL.years < 2023], TRUE[ALL.years >= 2023]
+OPTIONS = {"trials": 6, "units": 32, "steps": 150}
 
 
-def fit(method):
-    return METHODS[method](
-        CostProblem(EARLIER, 1, lambda *_: None), CostOptions(trials=6, units=32, steps=150)
-    )
+@cache
+def fit_once(method):
+    return fit(EARLIER, method, **OPTIONS)
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(params=METHODS)
 def fitted(request):
-    return request.param, fit(request.param)
+    return request.param, fit_once(request.param)
 
 
 def test_every_method_follows_costs_into_later_years_despite_gross_errors(fitted):
@@ -59,7 +40,9 @@ def test_every_method_follows_costs_into_later_years_despite_gross_errors(fitted
 
 def test_every_method_repeats_itself_and_survives_saving(fitted):
     method, result = fitted
-    assert fit(method).predictor.to_files() == result.predictor.to_files()
+    # `quadratic` repeats the tuner, which the networks share.
+    earlier = result if result.predictor.has_network else None
+    assert fit(EARLIER, method, earlier, **OPTIONS).predictor.to_files() == result.predictor.to_files()
     model = CostModel(
         predictor=result.predictor,
         spread=Spread.of(result),
@@ -79,7 +62,7 @@ def test_every_method_repeats_itself_and_survives_saving(fitted):
 
 
 def test_the_papers_forests_keep_the_real_factors_and_screen_the_gross_errors():
-    details = fit("quadratic").details
+    details = fit_once("quadratic").details
     kept = {each.factor for each in details.importances if each.kept}
     assert {"year", "condition_class"} <= kept
     assert not kept & {"superstructure", "location"}
@@ -88,17 +71,26 @@ def test_the_papers_forests_keep_the_real_factors_and_screen_the_gross_errors():
 
 
 def test_the_papers_recipe_ranks_factors_by_their_shares_of_the_impurity():
-    options = CostOptions(trials=2, recipe="paper")
-    ranked = METHODS["quadratic"](CostProblem(EARLIER, 1, lambda *_: None), options).details.importances
+    ranked = fit(EARLIER, "quadratic", trials=2, recipe="paper").details.importances
     assert sum(each.importance for each in ranked) == pytest.approx(1)
     assert {"year", "condition_class"} <= {each.factor for each in ranked if each.importance >= 0.1}
 
 
 def test_a_project_stays_on_one_side_of_the_split():
     shared = Records(ALL.ids, np.arange(len(ALL)) // 2, ALL.factors, ALL.log_cost)
-    is_test = split(shared, CostOptions())[0]
-    assert not set(shared.projects[is_test]) & set(shared.projects[~is_test])
-    assert shared.years[~is_test].max() < shared.timeline()[is_test].min()
+    for how in ("paper", "year"):
+        is_test = split(shared, CostOptions(split=how))[0]
+        assert not set(shared.projects[is_test]) & set(shared.projects[~is_test])
+    assert shared.years[~is_test].max() < shared.last_years()[is_test].min()
+
+
+@pytest.mark.parametrize(("earlier", "how"), [(40, "year"), (3, "random"), (0, "random"), (459, "random")])
+def test_the_split_follows_time_when_one_year_dominates_or_says_that_it_cannot(earlier, how):
+    years = np.where(np.arange(len(ALL)) < earlier, 2019.0, 2020.0)
+    is_test, chosen = split(replace(ALL, factors=ALL.factors | {"year": years}), CostOptions())
+    assert chosen == how
+    assert is_test[years == 2019].any() == (earlier == 459)
+    assert is_test.sum() == (len(ALL) - earlier if how == "year" else len(ALL) / 5)
 
 
 def test_the_papers_split_tests_the_latest_fifth_of_each_group():

@@ -18,7 +18,8 @@ from app.arrays import BoolArray, FloatArray, IntArray
 # The first is taken unless another is better by two standard errors.
 _TREE_SHARES = np.array([0.5, 0.0, 1.0])
 _FOLDS = 4
-_RECORDS_FOR_TREES = 100
+# With fewer, hinges and trees would mostly learn noise.
+_RECORDS_FOR_CURVES = 100
 _MOST_VALIDATION_RECORDS = 10_000
 _EXPLAINED_RECORDS = 5_000
 _BLANKED_RECORDS = 300
@@ -52,9 +53,11 @@ def _learn(records: Records, problem: CostProblem, tree_share: float) -> LogLine
     basis = Basis.of(records)
     numbers = basis.numbers(records.factors)
     columns, owners, plain = basis.expanded(numbers)
+    is_curved = len(records) >= _RECORDS_FOR_CURVES
     groups = 2 * owners + (np.arange(len(owners)) >= plain)
     # The marks for missing numbers stay empty.
-    is_used = columns.any(axis=0)
+    is_used = np.count_nonzero(columns, axis=0) > 0
+    is_used[plain:] &= is_curved
     design = np.column_stack([columns[:, is_used], np.ones(len(records))])
     solution, weights = _robust_ridge(design, groups[is_used], records), np.zeros(len(owners))
     weights[is_used] = solution[:-1]
@@ -65,7 +68,7 @@ def _learn(records: Records, problem: CostProblem, tree_share: float) -> LogLine
         position = basis.names.index("year")
         trend = weights[owners == position].sum() / basis.factors[position].scale
     trees = None
-    if tree_share and len(records) >= _RECORDS_FOR_TREES and basis.factors:
+    if tree_share and is_curved and basis.factors:
         bound = 2 * robust_sigma(residual)
         settings = {
             "learning_rate": 0.05,
@@ -91,7 +94,7 @@ def _forward_folds(records: Records) -> list[tuple[BoolArray, BoolArray]]:
     """The records to learn from and those to predict, the earliest first."""
     timeline = records.timeline()
     tried = np.unique(np.quantile(timeline, np.linspace(0.45, 1, _FOLDS + 1)[:-1], method="higher"))
-    cuts = [cut for cut in tried if np.sum(timeline < cut) >= 8]
+    cuts = [cut for cut in tried if np.sum(timeline < cut) >= max(8, len(records) / 4)]
     folds = [(timeline < a, (timeline >= a) & (timeline < b)) for a, b in pairwise([*cuts, np.inf])]
     later = records.latest(0.3)
     return folds or [(~later, later)]
