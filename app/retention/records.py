@@ -27,7 +27,11 @@ from app.schedules.tables import Schedule
 from app.vibration.tables import ModalAnalysis
 
 _ROWS_AT_ONCE, _FILES_AT_ONCE = 5_000, 20
-_SUBSCRIBERS = {"webhook": Webhook, "notification": Notification}
+# A disabled webhook keeps its backlog, and a disabled notification passes over it.
+_POSITIONS = {
+    "webhook": select(Webhook.id, Webhook.position),
+    "notification": select(Notification.id, Notification.position).where(Notification.is_enabled),
+}
 _JOBS_OF_MODEL = select(Job.id).where(
     Job.status.in_(UNFINISHED), Job.payload["model"].as_string() == Version.model
 )
@@ -90,12 +94,12 @@ def _old_changes_end(session: Session, ages: Ages) -> int:
 
 
 def _waiting(session: Session, end: int) -> dict[str, int]:
-    """The positions of those who have yet to be given a change up to `end`, disabled or not."""
+    """The positions of those who have yet to be given a change up to `end`."""
     last = select(func.max(Change.position)).where(Change.position <= end).scalar_subquery()
     return {
         f"{kind} {number}": position
-        for kind, table in _SUBSCRIBERS.items()
-        for number, position in session.execute(select(table.id, table.position).where(table.position < last))
+        for kind, query in _POSITIONS.items()
+        for number, position in session.execute(query.where(query.selected_columns.position < last))
     }
 
 

@@ -33,6 +33,7 @@ def test_old_changes_wait_for_webhooks_and_only_a_cursor_that_missed_some_is_ref
     new_bridge(client, READING)
     webhook = ok(client.post("/webhooks", json={"url": "http://127.0.0.1:9/"}))
     ok(client.patch(f"/webhooks/{webhook['id']}", json={"is_enabled": False}))
+    ok(client.post("/notifications", json={"url": "json://127.0.0.1:9/", "is_enabled": False}))
     owed = new_bridge(client, READING)
     last = ok(feed(0))["next"]
     assert not delete_some_old(database)
