@@ -6,6 +6,7 @@ from typing import Literal
 
 from app.alarms.schemas import AlarmKind, Severity, Why
 from app.analysis.detection.episodes import Pattern
+from app.reports.wording import with_unit
 
 # A sensor has one alarm at a time for each. While it is `erratic`, its readings can still be judged.
 Failure = Literal["silent", "faulty", "flipping", "erratic", "invalid"]
@@ -47,4 +48,4 @@ class Observation:
 def amount(value: float, unit: str | None, form: str = "+") -> str:
     """To three digits, without an exponent, and with its unit."""
     digits = f"{float(f'{value:.3g}'):{form}.10f}".rstrip("0").rstrip(".")
-    return f"{digits} {unit}" if unit else digits
+    return with_unit(digits, unit)

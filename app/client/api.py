@@ -60,6 +60,7 @@ class Api:
             TimeElapsedColumn(),
             TextColumn("{task.description}", markup=False),
             console=self.console,
+            transient=True,
         ) as bar:
             task = bar.add_task("", total=1)
             while job["status"] in ("queued", "running"):

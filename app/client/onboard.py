@@ -123,7 +123,7 @@ class Onboarding:
         folder.mkdir(parents=True, exist_ok=True)
         pages = {name: address("bridges", name, "report") for name in bridges}
         if len(bridges) > 1:
-            pages["all bridges"] = "/portfolio/report"
+            pages["all-bridges"] = "/portfolio/report"
         self.say("")
         for name, path in pages.items():
             with self._noting(f"The report of {name}"):

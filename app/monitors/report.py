@@ -16,7 +16,7 @@ from app.monitors.schemas import MonitorVersion
 from app.readings.channels import all_channels
 from app.readings.service import window_means
 from app.reports.page import Chart, Mark, Section, Table, chart, scatter, series, shown
-from app.reports.wording import Clock, lasting
+from app.reports.wording import Clock, lasting, with_unit
 
 _FINDINGS = {
     "step": "A lasting step; the level after it is taken as normal",
@@ -62,7 +62,7 @@ def _unit(version: MonitorVersion, name: str) -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"{shown(value)} {unit}".strip()
+    return with_unit(shown(value), unit)
 
 
 def _label(what: str, unit: str, power: str = "") -> str:

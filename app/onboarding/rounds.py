@@ -48,7 +48,10 @@ _IDLE = (
     .where(~IS_BEHIND, ~select(Job).where(Job.bridge == Bridge.id, _IS_WATCH_JOB).exists())
 )
 _MAY_BE_READY = _IDLE.where(Onboarding.ready_at.is_not(None), _HAS_NEWS)
-_HAS_GROWN = _IDLE.where(Onboarding.offer_at <= Watch.latest_reading)
+# A bridge that isn't watched at all comes before a better version for another.
+_HAS_GROWN = _IDLE.where(
+    Onboarding.offer_at <= Watch.latest_reading, ~select(Job).where(_IS_WATCH_JOB).exists()
+)
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,10 @@ from app.period_reports.schemas import ReportedChannel, Standing
 from app.reports.axes import Axis, Ticks, time_ticks
 from app.reports.drawing import RIGHT, WIDE, placed
 from app.reports.page import Chart, ChartStyle, Mark, Series, chart, series
+from app.reports.wording import Clock, to_a_share_of, with_unit
 
-_PLOT_HEIGHT, _RESIDUAL_HEIGHT = 118, 96
-_LABEL_WIDTH, _SHARE_WIDTH = 250, 30
+_PLOT_HEIGHT, _RESIDUAL_HEIGHT = 128, 96
+_LETTER_WIDTH, _LABEL_WIDTH, _SHARE_WIDTH = 7, 250, 30
 _MOST_PLOTS = 200
 _EVENTS = {
     "works": "Works",
@@ -64,7 +65,7 @@ def plot_responses(
     shown = [each for each in shown if each.lowest and (each.name in changed or not only_changed)]
     plotted = []
     for channel in sorted(shown, key=lambda each: each.name not in changed)[:_MOST_PLOTS]:
-        name, unit = channel.name, channel.unit or ""
+        name, unit = channel.name, _axis_label(channel)
         course = courses.get(name)
         style = ChartStyle(zone=report.timezone, span=(review.start / SECOND, review.end / SECOND))
         seconds = course.seconds if course else survey.grid.times / SECOND
@@ -75,16 +76,35 @@ def plot_responses(
             lines.append(series("", course.control - course.half_width, "lower"))
         lines += _limits(review, channel, len(seconds))
         style["height"], style["marks"] = _PLOT_HEIGHT, _marks(review, name)
-        charts = [chart("", "", unit, seconds, *lines, **style)]
+        charts = [chart(_extremes(channel, Clock(report.timezone)), "", unit, seconds, *lines, **style)]
         if course and name in changed:
             style["height"], style["marks"] = (
                 _RESIDUAL_HEIGHT,
                 [each | {"label": ""} for each in style["marks"]],
             )
             left = series("", course.measured - course.control)
-            charts.append(chart("Measured less expected", "", unit, seconds, left, **style))
+            zero = series("", np.zeros(len(seconds)), "limit")
+            charts.append(
+                chart("Measured less expected", "", channel.unit or "", seconds, left, zero, **style)
+            )
         plotted.append(Plotted(channel, course.standing if course else None, name in changed, charts))
     return plotted
+
+
+def _axis_label(channel: ReportedChannel) -> str:
+    quantity = (channel.quantity or "").capitalize()
+    return f"{quantity} ({channel.unit})" if quantity and channel.unit else quantity or channel.unit or ""
+
+
+def _extremes(channel: ReportedChannel, clock: Clock) -> str:
+    assert channel.lowest
+    assert channel.highest
+    swing = channel.highest.value - channel.lowest.value
+    lowest, highest = (
+        f"{with_unit(to_a_share_of(each.value, swing), channel.unit)} ({clock.brief(each.at)})"
+        for each in (channel.lowest, channel.highest)
+    )
+    return f"From {lowest} to {highest}"
 
 
 def _limits(review: Review, channel: ReportedChannel, length: int) -> list[Series]:
@@ -118,9 +138,12 @@ def _marks(review: Review, name: str) -> list[Mark]:
 def availability_strips(review: Review) -> Strips:
     """A device whose channels came in alike takes one row."""
     survey, span = review.survey, (review.start / SECOND, review.end / SECOND)
-    across = Axis(*span, _LABEL_WIDTH, WIDE - RIGHT - _SHARE_WIDTH)
+    used = [each for each in review.report.channels if each.is_watched or each.is_input]
+    channels = used or review.report.channels
+    longest = max((len(each.name) for each in channels), default=0)
+    across = Axis(*span, min(_LETTER_WIDTH * longest + 10, _LABEL_WIDTH), WIDE - RIGHT - _SHARE_WIDTH)
     members: dict[str, list[ReportedChannel]] = {}
-    for channel in review.report.channels:
+    for channel in channels:
         members.setdefault(channel.group or channel.name, []).append(channel)
     rows = []
     for device, own in members.items() if survey else ():

@@ -103,8 +103,8 @@ def _what(alarm: Alarm, unit: str | None, end: int, clock: Clock) -> str:
         return f"{told} It had not come back by the period's end."
     # An episode also ends once its change is no more than the response wanders anyway.
     has_returned = alarm.kind == "threshold" or abs(alarm.size or 0) < abs(first_size(alarm)) / 2
-    ending = "It had come back" if has_returned else "It stayed, but no longer stood out"
-    return f"{told} {ending} by {clock.brief(alarm.ended_at or 0)}."
+    ending = "It had come back by" if has_returned else "It has stayed, and its alarm ended on"
+    return f"{told} {ending} {clock.brief(alarm.ended_at or 0)}."
 
 
 def _done(alarm: Alarm, clock: Clock) -> list[str]:

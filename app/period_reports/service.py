@@ -120,8 +120,12 @@ def _sum_up(reports: Sequence[BridgeReport], others: int) -> tuple[str, list[str
         [each.name for each in reports if each.verdict == word] for word in _VERDICTS
     )
     total, remarks = counted(len(reports), "monitored bridge"), []
-    if changed:
-        headline = f"{len(changed)} of {total} showed a change: {listed(changed, 6)}."
+    away = [each.name for each in reports if any(is_movement(one) and one.goes_on for one in each.incidents)]
+    passed = [name for name in changed if name not in away]
+    if away:
+        headline = f"{len(away)} of {total} ended the period away from normal: {listed(away, 6)}."
+    elif changed:
+        headline = f"{len(changed)} of {total} showed a change. No alarm stood at the period's end."
     elif unchanged:
         headline = f"No change was found on {len(unchanged)} of {total}."
     else:
@@ -129,6 +133,8 @@ def _sum_up(reports: Sequence[BridgeReport], others: int) -> tuple[str, list[str
     critical = [each.name for each in reports if not _by_need(each)[1]]
     if critical:
         remarks.append(f"A change is rated critical on {listed(critical, 6)}.")
+    if away and passed:
+        remarks.append(f"The changes on {listed(passed, 6)} left no alarm at the period's end.")
     if unknown:
         remarks.append(f"{counted(len(unknown), 'bridge')} could not be judged: {listed(unknown, 6)}.")
     if visits := [len(each.visits) for each in reports if each.visits]:

@@ -33,6 +33,7 @@ class Cover:
     is_scored: bool
     last_reading: int
     unfit: list[str]
+    weak: list[str]
     # The responses whose training took a step in this period for normal.
     learned_steps: list[str]
 
@@ -61,6 +62,7 @@ class Cover:
             is_scored=is_scored,
             last_reading=max((end for _, end in spans.values()), default=EARLIEST),
             unfit=[name for name, own in fitness if own["verdict"] == "unfit"],
+            weak=[name for name, own in fitness if own["verdict"] == "weak"],
             learned_steps=list(dict.fromkeys(steps)),
         )
 
@@ -71,10 +73,12 @@ class Cover:
 
 def give_verdict(report: BridgeReport, alarms: Sequence[Alarm], cover: Cover, clock: Clock) -> BridgeReport:
     moves = [alarm for alarm in alarms if is_movement(alarm)]
-    verdict, headline = ("changed", _changes(moves, cover)) if moves else _without_changes(report, cover)
+    verdict, headline = (
+        ("changed", _changes(moves, cover, clock)) if moves else _without_changes(report, cover)
+    )
     remarks = []
     if unanswered := sum(is_movement(each) and not each.done for each in report.incidents):
-        remarks.append(f"No response is on record for {counted(unanswered, 'incident')} of movement.")
+        remarks.append(f"No action is on record for {counted(unanswered, 'incident')} of movement.")
     if report.visits:
         devices = [visit.device for visit in report.visits]
         verb = "needs" if len(devices) == 1 else "need"
@@ -82,32 +86,35 @@ def give_verdict(report: BridgeReport, alarms: Sequence[Alarm], cover: Cover, cl
     remarks += _outages(report, cover, clock)
     if 0 < cover.judged_share < 1:
         remarks.append(
-            f"Until {clock.day(cover.judged_from)} the models were still learning, and judged nothing."
+            f"Until {clock.brief(cover.judged_from)} the models were still learning, and judged nothing."
         )
     if unrung := [name for name in cover.learned_steps if all(alarm.channel != name for alarm in moves)]:
         remarks.append(f"Training found a step in {listed(unrung)}, and took the level after it for normal.")
+    if 2 * len(cover.weak) > sum(each.is_watched for each in report.channels):
+        remarks.append("Most of its models are weak, so a small change could go unnoticed.")
     if cover.unfit:
         remarks.append(f"Only a sudden or very large change would show in {listed(cover.unfit)}.")
     return report.model_copy(update={"verdict": verdict, "headline": headline, "remarks": remarks})
 
 
-def _changes(moves: list[Alarm], cover: Cover) -> str:
+def _changes(moves: list[Alarm], cover: Cover, clock: Clock) -> str:
     new = {alarm.channel for alarm in moves if alarm.started_at >= cover.start}
-    lasting_ones = {alarm.channel for alarm in moves if outlasts(alarm, cover.end)}
-    earlier = {alarm.channel for alarm in moves} - new
-    sentences = ["Nothing changed anew."]
-    if new:
-        left = len(new & lasting_ones)
-        state = "It still stood out" if len(new) == 1 else f"{left} still stood out"
-        if not left:
-            state = "It no longer stood out" if len(new) == 1 else "None still stood out"
-        sentences = [f"{counted(len(new), 'response')} changed. {state} at the period's end."]
-    if still := len(earlier & lasting_ones):
-        sentences.append(f"{counted(still, 'response')} had not come back from an earlier change.")
+    going_on = [alarm for alarm in moves if outlasts(alarm, cover.end)]
+    standing, every = {alarm.channel for alarm in going_on}, {alarm.channel for alarm in moves}
+    if not going_on:
+        told = "changed" if new else "had changed earlier"
+        return f"{counted(len(every), 'response')} {told}. No alarm stood at the period's end."
+    since = clock.day(min(alarm.started_at for alarm in going_on))
+    critical = "critically " if any(alarm.severity == "critical" for alarm in going_on) else ""
+    if len(standing) == 1:
+        sentences = [f"1 response has been {critical}away from normal since {since}."]
+    else:
+        worst = ", at least one critically" if critical else ""
+        sentences = [f"{len(standing)} responses are away from normal{worst}; the first since {since}."]
+    if passed := len(every - standing):
+        sentences.append(f"{passed} more changed, with no alarm left at the period's end.")
     elif not new:
-        sentences.append(f"An earlier change of {counted(len(earlier), 'response')} ended.")
-    if any(alarm.severity == "critical" for alarm in moves):
-        sentences.append("At least one change is rated critical.")
+        sentences.append("Nothing else changed in this period.")
     return " ".join(sentences)
 
 

@@ -10,7 +10,7 @@ from app.alarms.tables import Alarm
 from app.analysis.profiling.faults import patience
 from app.period_reports.incidents import is_implausible, outlasts
 from app.period_reports.schemas import Visit
-from app.profiles.service import fault_in_words
+from app.profiles.service import fault_in_words, likely_unit
 from app.profiles.survey import Survey
 from app.reports.wording import Clock, listed
 
@@ -52,7 +52,7 @@ def _own_faults(survey: Survey, name: str, clock: Clock) -> Iterator[str]:
     for fault in profile.faults:
         is_lasting = fault.kind in ("silent", "constant", "stuck", "impossible") and fault.end >= lately
         if is_lasting or (fault.kind == "spikes" and (fault.count or 0) >= _LEAST_SPIKES):
-            yield fault_in_words(fault, survey.channels[name].unit, clock)
+            yield fault_in_words(fault, survey.channels[name].unit or likely_unit(survey, name), clock)
 
 
 def _sentence(device: str, names: list[str], reason: str) -> str:

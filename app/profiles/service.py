@@ -15,7 +15,7 @@ from app.durations import DAY, SECOND
 from app.profiles.schemas import BridgeProfile, ChannelProfile, FaultOut, Period
 from app.profiles.survey import Survey
 from app.reports.page import shown
-from app.reports.wording import Clock, counted, lasting
+from app.reports.wording import Clock, counted, lasting, with_unit
 
 _MOST_FAULTS = 20
 
@@ -101,7 +101,7 @@ def fault_in_words(fault: Fault, unit: str | None, clock: Clock) -> str:
     """The end of a sentence about its channel."""
     start, end = clock.minute(fault.start), clock.minute(fault.end)
     number = shown(fault.size)
-    size = f"{number} {unit or ''}".strip()
+    size = with_unit(number, unit)
     readings = counted(fault.count or 0, "reading")
     return {
         "silent": f"has been silent since {start}",
@@ -109,7 +109,7 @@ def fault_in_words(fault: Fault, unit: str | None, clock: Clock) -> str:
         "constant": f"reads {size} throughout",
         "stuck": f"was stuck at {size} from {start} to {end}",
         "impossible": f"read about {number}, which is no temperature, from {start} to {end}",
-        "spikes": f"jumped by up to {size} and came back, in {readings} from {start} to {end}",
+        "spikes": f"jumped by up to {size.lstrip('-')} and came back, in {readings} from {start} to {end}",
         "jump": f"jumped by {size} on {start}",
     }[fault.kind]
 

@@ -16,6 +16,7 @@ from app.core.times import EARLIEST
 from app.durations import DAY, HOUR, MINUTE
 from app.formats import units
 from app.readings import channels, windows
+from app.readings.lineage import Lineage
 from app.readings.spans import channel_spans, without_strays
 from app.readings.store import Stored
 from app.readings.tables import Channel
@@ -76,7 +77,11 @@ def survey_period(
         for name, own in totals.items()
     }
     grid = Grid(first, step, means)
-    described = [_known(each, _interval(stored, name, totals[name], step)) for name, each in known.items()]
+    formulas, described = Lineage.of(session, bridge).formulas, []
+    for name, each in known.items():
+        interval, sources = _interval(stored, name, totals[name], step), list(formulas.get(name, ()))
+        measures = units.quantity_of(each.unit) if each.unit else None
+        described.append(Known(name, interval, measures, each.quantity, each.role, each.group, sources))
     return Survey(known, totals, grid, profile_channels(grid, described))
 
 
@@ -112,12 +117,7 @@ def _interval(stored: Stored, name: str, totals: Totals, step: int) -> int:
     """The usual time between a channel's readings."""
     if totals["count"].sum() < 2:
         return 0
-    if (count := int(np.median(totals["count"]))) >= 60 or name in stored.summarised:
-        return step // count
-    waits = np.diff(next(stored.pieces(name)).times)
-    return int(np.median(waits)) if len(waits) else step
-
-
-def _known(channel: Channel, interval: int) -> Known:
-    measures = units.quantity_of(channel.unit) if channel.unit else None
-    return Known(channel.name, interval, measures, channel.quantity, channel.role, channel.group)
+    count = int(np.median(totals["count"]))
+    # Dense readings are counted, and may have been dropped. Others don't fit evenly into the windows.
+    first = None if count >= 60 or name in stored.summarised else next(stored.pieces(name))
+    return int(np.median(np.diff(first.times))) if first and len(first.times) > 1 else step // count

@@ -88,8 +88,8 @@ def _without_wild(values: FloatArray) -> tuple[FloatArray, str]:
     is_wild = (values < low - _WILD * (high - low)) | (values > high + _WILD * (high - low))
     if high == low or not is_wild.any():
         return values, ""
-    ends = [end for end in (values.min(), values.max()) if end in values[is_wild]]
-    return values[~is_wild], f"Off the scale: as far as {' and '.join(shown(float(end)) for end in ends)}."
+    ends = [shown(float(end)) for end in (values.min(), values.max()) if end in values[is_wild]]
+    return values[~is_wild], f"Off the scale: {' and '.join(ends)}"
 
 
 def _span(mark: Mark, across: Axis) -> Span | None:

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.reports.drawing import draw
 from app.reports.page import shown
-from app.reports.wording import counted, lasting, listed, to_a_share_of, within
+from app.reports.wording import counted, lasting, listed, to_a_share_of, with_unit, within
 
 _TEMPLATES = Environment(
     loader=PackageLoader("app.reports"),
@@ -13,15 +13,16 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
-    "shown": shown,
-    "drawn": draw,
-    "counted": counted,
-    "lasting": lasting,
-    "listed": listed,
-}
-_TEMPLATES.filters |= {"to_a_share_of": to_a_share_of, "within": within}
-_TEMPLATES.filters["on"] = lambda time, clock: clock.day(time)
+
+
+def _css_text(text: str) -> str:
+    """For a quoted string in a style sheet, where no character may mean anything."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
+
+
+_WORDINGS = (shown, counted, lasting, listed, to_a_share_of, with_unit, within)
+_TEMPLATES.filters |= {wording.__name__: wording for wording in _WORDINGS}
+_TEMPLATES.filters |= {"drawn": draw, "css_text": _css_text, "on": lambda time, clock: clock.day(time)}
 
 
 def render(template: str, **content: object) -> str:

@@ -67,3 +67,7 @@ def within(value: float | None, margin: float | None) -> str:
     if value is None or margin is None:
         return "–"
     return f"{to_a_share_of(value, 10 * margin, '+')} ± {to_a_share_of(margin, 10 * margin)}"
+
+
+def with_unit(number: str, unit: str | None) -> str:
+    return f"{number}{unit or ''}" if unit in (None, "", "°") else f"{number} {unit}"

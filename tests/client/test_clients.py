@@ -151,6 +151,42 @@ def test_the_tutorial_ends_with_flags_and_an_alarm(server, tmp_path):
         server, "bash", "-ec", "\n".join(re.findall(r"(?s)```sh\n(.*?)```", tutorial)), cwd=tmp_path
     )
     assert len(re.findall(r',true,"(shift|limit)"', printed)) == 6
+    assert "D stepped by -" in (tmp_path / "reports" / "2024-02-b1.html").read_text()
     assert (
         len(alarms_of(server.client, "b1", "structural")) == len(alarms_of(server.client, "b1", "stale")) == 1
     )
+
+
+def test_a_folder_is_onboarded_past_a_bad_file_and_again_without_change(server, tmp_path):
+    local = READINGS[["T1", "T9", "D"]].tz_localize(None)
+    for name, rows in (
+        ("North/2024-01-01.csv", local[:1_500]),
+        ("North/old/b.csv.gz", local[1_500:]),
+        ("B-20190_20240101_20240131.csv", local[:300]),
+        (".hidden/a.csv", local[:10]),
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        rows.to_csv(tmp_path / name)
+    (tmp_path / "README.txt").write_text("From the site office")
+    (tmp_path / "broken.csv").write_text("no,readings\nin,here")
+    command = [
+        "spanwatch",
+        "onboard",
+        ".",
+        "--timezone",
+        "Asia/Tokyo",
+        "--unit",
+        "D=mm",
+        "--month",
+        "2024-01",
+    ]
+    for _ in range(2):
+        done = subprocess.run(command, env=server.environment, capture_output=True, text=True, cwd=tmp_path)
+        assert (done.returncode, done.stderr.count("broken.csv")) == (1, 1), done.stderr
+        assert "North-responses, version 1" in done.stdout
+        assert "B-20190: Its responses have too few readings" in done.stdout
+    pages = sorted(path.name for path in (tmp_path / "reports").iterdir())
+    assert pages == ["2024-01-B-20190.html", "2024-01-North.html", "2024-01-all-bridges.html"]
+    assert server.client.get("/bridges/broken").status_code == 404
+    channel = ok(server.client.get("/bridges/North/channels"))["items"][-1]
+    assert (channel["count"], channel["unit"], channel["start"]) == (3_000, "mm", "2023-12-31T15:00:00Z")

@@ -175,8 +175,9 @@ class _Follower:
             is_news = sign * (standing.level - self.zero) > least
             for each in self.ongoing:
                 if each.sign == sign and each.rule != "flip":
-                    # An offset rings again when it has doubled, and a step once it is a tolerance further.
-                    room = max(abs(each.first_size) if each.rule == "offset" else 0, tolerance)
+                    # An offset rings again when it has doubled, and a step once it is clearly further.
+                    share = 1 if each.rule == "offset" else _FURTHER_SHARE
+                    room = max(share * abs(each.first_size), tolerance)
                     is_news &= sign * (standing.level - each.reference - each.first_size) > room
             is_beyond |= is_news
         return is_beyond & (standing.since >= self._settled_since())

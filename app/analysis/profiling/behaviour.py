@@ -13,7 +13,7 @@ _LEAST_READINGS = 24
 _WEATHER = ((-45, 75), (-49, 167), (228, 348))
 # Thermometers on one bridge agree this well in their level, their swing and their course.
 _LEVEL_DEGREES, _SWING_RATIO, _CORRELATION = 7, 4, 0.5
-_COPIED_SHARE, _COPY_ERROR = 0.9, 0.02
+_COPIED_SHARE, _COPY_ERROR = 0.8, 0.02
 
 
 def known(values: FloatArray) -> FloatArray:
@@ -41,8 +41,12 @@ def could_be_natural_frequency(values: FloatArray) -> bool:
     return bool(0 < middle < 200 and high - low < 0.3 * middle)
 
 
-def quantity_by_shape(values: FloatArray, step: int) -> str | None:
-    """The quantities that give themselves away without a name."""
+def quantity_by_shape(values: FloatArray, step: int, interval: int) -> str | None:
+    """The quantities that give themselves away without a name. Both lengths of time are in nanoseconds."""
+    if (rows := round(interval / step)) > 1:
+        # So that the windows between its readings are no gaps.
+        values = np.fmax.reduce(values[: len(values) // rows * rows].reshape(-1, rows), axis=1)
+        step *= rows
     read = known(values)
     if len(read) < _LEAST_READINGS:
         return None
@@ -102,7 +106,7 @@ def unnamed_thermometers(grid: Grid, candidates: list[str], named: list[str]) ->
     ranges = {name: _usual_range(values) for name, values in degrees.items()}
     sound = [name for name in degrees if np.ptp(ranges[name]) > 2]
     anchors = [name for name in sound if name in named]
-    if not sound or (named and not anchors):
+    if not sound or (named and not anchors) or len(candidates + named) < 2:
         return []
     correlations = pd.DataFrame(degrees).corr(min_periods=_LEAST_READINGS)
     closeness, least = (3, 0.9) if anchors else (1, _CORRELATION)
@@ -128,14 +132,10 @@ def unnamed_thermometers(grid: Grid, candidates: list[str], named: list[str]) ->
 
 def copies(columns: Mapping[str, FloatArray]) -> Iterator[tuple[str, str]]:
     """Pairs of which one is the other, but for a gain and an offset that may have been reset."""
-    names = list(columns)
-    moves = [np.diff(columns[name][-5_000:]) for name in names]
-    if len(names) < 2 or len(moves[0]) < _LEAST_READINGS:
+    names = [name for name, values in columns.items() if len(known(values)) >= _LEAST_READINGS]
+    if len(names) < 2:
         return
-    if min(np.mean(np.isnan(each)) for each in moves) > 0.5:
-        # Rare readings have no neighbours on the grid.
-        is_read = ~np.isnan([columns[name] for name in names]).all(axis=0)
-        moves = [np.diff(columns[name][is_read][-5_000:]) for name in names]
+    moves = [_moves(columns[name]) for name in names]
     directions = np.sign(np.nan_to_num(moves)).astype(np.float32)
     shared = np.abs(directions) @ np.abs(directions).T
     agree = (np.abs(directions @ directions.T) > _COPIED_SHARE * shared) & (shared >= _LEAST_READINGS)
@@ -149,3 +149,16 @@ def copies(columns: Mapping[str, FloatArray]) -> Iterator[tuple[str, str]]:
         is_tame = np.maximum(np.abs(own), np.abs(gain * theirs)) <= 100 * usual
         if usual and np.mean(is_copied[is_tame]) > _COPIED_SHARE:
             yield names[one], names[other]
+
+
+def _moves(values: FloatArray) -> FloatArray:
+    """At each reading, its change since the one before."""
+    rows, moves = np.flatnonzero(~np.isnan(values)), np.full(len(values), np.nan)
+    moves[rows[1:]] = np.diff(values[rows])
+    return moves
+
+
+def spread_in_moves(values: FloatArray) -> float:
+    """The σ of all readings, in usual moves. A zero that was reset makes it far larger."""
+    moves = np.abs(np.diff(known(values)))
+    return float(known(values).std() / np.median(moves[moves > 0]))

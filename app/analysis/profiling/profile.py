@@ -1,6 +1,7 @@
 """A profile of each channel, from what is stated of it, its name, its unit and its readings."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -31,7 +32,8 @@ class Known:
     quantity: str | None = None
     role: Role | None = None
     group: str | None = None
-    is_derived: bool = False
+    # Of its formula, if it is derived.
+    sources: Sequence[str] = ()
 
 
 @dataclass
@@ -94,7 +96,7 @@ def _identify(known: Known, grid: Grid) -> Profile:
     }
     if symbol and (symbol not in checks or checks[symbol](values)):
         return Profile(known, symbol, "name")
-    shaped = behaviour.quantity_by_shape(values, grid.step)
+    shaped = behaviour.quantity_by_shape(values, grid.step, known.interval)
     return Profile(known, shaped, "behaviour" if shaped else "unknown")
 
 
@@ -158,11 +160,16 @@ def _leave_out_repeats(profiles: dict[str, Profile], grid: Grid) -> None:
         elif profile.quantity == "frequency" and device and device in worked_out:
             profile.leave_out(f"is the raw signal from which {worked_out[device]} is worked out")
 
-    def merit(name: str) -> tuple[bool, bool, int, int]:
+    for name, profile in profiles.items():
+        if len(profile.known.sources) == 1 and profile.role != "unused":
+            profiles[profile.known.sources[0]].leave_out(f"is the raw signal from which {name} is derived")
+
+    def merit(name: str) -> tuple[bool, bool, int, int, int]:
         profile = profiles[name]
         jumps = sum(fault.kind == "jump" for fault in profile.faults)
         read = len(behaviour.known(grid.columns[name]))
-        return profile.known.role is not None, profile.known.is_derived, -jumps, read
+        spread = round(np.log2(behaviour.spread_in_moves(grid.columns[name])))
+        return profile.known.role is not None, bool(profile.known.sources), -jumps, -spread, read
 
     for pair in behaviour.copies({name: grid.columns[name] for name in responses()}):
         better, worse = sorted(pair, key=merit, reverse=True)

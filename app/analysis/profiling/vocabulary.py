@@ -46,7 +46,7 @@ _MEASURED = {
     ),
     "humidity": Meaning(
         "unused",
-        r"hum humid\w* rh \w*feuchte\w* humedad umidita moisture dew\w* 湿度 습도 露点",
+        r"hum humid\w* rh \w*feucht\w* humedad umidita moisture dew\w* 湿度 습도 露点",
         "%",
         (25, 100),
     ),
