@@ -16,7 +16,7 @@ from app.formulas.formula import Formula
 from app.formulas.parsing import parse
 from app.readings import channels
 from app.readings.computing import Calculation, look_up
-from app.readings.spans import channel_spans, has_summaries
+from app.readings.spans import channel_spans, has_summaries, start_of_latest
 from app.readings.store import Stored
 from app.readings.tables import Channel
 
@@ -45,19 +45,14 @@ def _parse_over(text: str, zone: str | None, known: list[str]) -> Formula:
         # The likeliest cause, which the parser can't see: LX-1 was read as LX less 1.
         named = max((name for name in known if name in text and not name.isidentifier()), key=len, default="")
         if named and text[: text.index(named)][-1:] not in ('"', "'", "`", "["):
-            raise Invalid(f'{error} Write the channel {quoted(named)} as "{named}".') from None
+            raise Invalid(f'{error} Here, write it as "{named}".') from None
         raise
     return formula
 
 
 def _interval(session: Session, bridge: str, name: str) -> int:
     """The median step between a channel's latest readings."""
-    blocks = Stored.of(session, bridge, [name], None, None).blocks.get(name, [])
-    start, count = None, 0
-    for block in reversed(blocks):
-        start, count = block.start, count + block.instants
-        if count > 1_000:
-            break
+    start = start_of_latest(session, bridge, name, 1_000)
     steps = np.diff(Stored.of(session, bridge, [name], start, None).values(name).times)
     if not len(steps):
         return SECOND if has_summaries(session, bridge, [name]) else _USUAL_INTERVAL

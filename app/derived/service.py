@@ -39,15 +39,20 @@ def define(session: Session, bridge: Bridge, name: str, body: DerivedChannelIn) 
     is_new = row is None
     if row is None:
         row = _create(session, bridge, name, lineage)
-    if is_new or (row.formula, row.within) != (body.formula, body.within):
-        if not is_new and has_summaries(session, bridge.id, lineage.downstream(name)):
-            raise Conflict(
-                f"Readings of {quoted(name)}, or of a channel derived from it, have been dropped, and their "
-                "summaries can't follow another formula. Give the new formula another name."
-            )
+    is_changed = is_new or (row.formula, row.within) != (body.formula, body.within)
+    is_fixed = has_summaries(session, bridge.id, lineage.downstream(name))
+    if is_changed and is_fixed:
+        raise Conflict(
+            f"Readings of {quoted(name)}, or of a channel derived from it, have been dropped, and their "
+            "summaries can't follow another formula. Give the new formula another name."
+        )
+    # Also for the same text, since the bridge's zone or a logger's interval may have changed.
+    if not is_fixed:
         row.formula, row.within, row.timezone = body.formula, body.within, bridge.timezone
         row.sources, row.gaps, row.references = own.formula.sources, dict(own.gaps), own.references
-        row.pending, row.defined_at = [EARLIEST, LATEST], now()
+        row.pending = [EARLIEST, LATEST]
+    if is_changed:
+        row.defined_at = now()
         session.add(row)
         changes.record(session, "derived_channel.set", bridge.id, channel=name, formula=body.formula)
     if "unit" in body.model_fields_set:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from app.core.errors import Invalid
+from app.durations import DAY
 from app.formats.errors import UnreadableFile, quoted
 from app.formats.instants import parse_instant
 from app.formulas.formula import Call, Clock, Formula, Read, Reference, Step, in_days
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
 _CONSTANTS: dict[str, Step] = {"time": Clock(), "pi": math.pi, "missing": math.nan}
 # These take a channel's name, and then so many times.
 _OF_A_CHANNEL = {"raw": 0, "at": 1, "mean_between": 2}
-QUOTE_NAMES = 'Put a name in double quotes if it has hyphens, spaces or the like: "LX-1 east".'
+_QUOTE_NAMES = 'Put a name in double quotes if it has hyphens, spaces or the like: "LX-1 east".'
 
 
 class _Token(NamedTuple):
@@ -57,7 +58,7 @@ class _Parser:
     def formula(self) -> Formula:
         self._expression()
         if self._next.kind != "end":
-            raise self._refusal(f"an operator such as + or == should come here. {QUOTE_NAMES}")
+            raise self._refusal(f"an operator such as + or == should come here. {_QUOTE_NAMES}")
         return Formula(tuple(self._steps))
 
     @property
@@ -74,7 +75,7 @@ class _Parser:
 
     def _expect(self, symbol: str) -> None:
         if not self._takes(symbol):
-            raise self._refusal(f"'{symbol}' should come here. {QUOTE_NAMES}")
+            raise self._refusal(f"'{symbol}' should come here. {_QUOTE_NAMES}")
 
     def _add(self, step: Step) -> None:
         if len(self._steps) == MOST_STEPS:
@@ -148,13 +149,13 @@ class _Parser:
         for _ in range(time_count):
             self._expect(",")
             times.append(self._time())
-        if times != sorted(set(times)):
-            raise self._refusal("its period must end later than it starts.", function)
+        if len(times) == 2 and not 0 < times[1] - times[0] <= 366 * DAY:
+            raise self._refusal("its period must end later than it starts, and within a year.", function)
         return Reference(channel, *times) if times else Read(channel, is_raw=True)
 
     def _channel(self) -> str:
         if self._next.kind not in ("word", "channel"):
-            raise self._refusal(f"a value or a channel should come here. {QUOTE_NAMES}")
+            raise self._refusal(f"a value or a channel should come here. {_QUOTE_NAMES}")
         kind, text, _ = self._tokens.pop()
         if kind == "word":
             return text

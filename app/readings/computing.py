@@ -1,6 +1,6 @@
 """A formula's values, from the readings of channels whose instants need not be the same."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,7 +31,13 @@ class Source(NamedTuple):
     spreads: FloatArray = np.empty(0)
 
     @classmethod
-    def of(cls, stored: Stored, channel: str, valid: tuple[float, float]) -> "Source":
+    def of(cls, stored: Stored, channel: str, valid: tuple[float, float], start: int, end: int) -> "Source":
+        """For the instants in a range. Beyond it, only the nearest readings matter."""
+        blocks = [*stored.blocks.get(channel, []), *stored.summarised.get(channel, [])]
+        before = max((block.end - 1 for block in blocks if block.end <= start), default=stored.start)
+        after = min((block.start for block in blocks if block.start >= end), default=stored.end)
+        before, after = before // MINUTE * MINUTE, after // MINUTE * MINUTE + MINUTE
+        stored = stored.within(max(before, stored.start), min(after, stored.end))
         times, values, _ = stored.values(channel)
         if channel not in stored.summarised:
             return cls(times, values)
@@ -83,12 +89,17 @@ class Calculation:
 
     @property
     def reach(self) -> int:
-        """How far a reading bears on the values around it."""
-        return max(self.gaps.values()) if len(self.gaps) > 1 else 0
+        return self.reach_of(self.gaps)
+
+    def reach_of(self, channels: Iterable[str]) -> int:
+        """How far (ns) a reading of these bears on the values around it."""
+        return max(self.gaps.get(name, 0) for name in channels) if len(self.gaps) > 1 else 0
 
     def of_stored(self, stored: Stored, start: int, end: int) -> Computed:
         """`stored` holds the inputs, to `reach` beyond the range."""
-        sources = {name: Source.of(stored, name, self.valid[name]) for name in self.formula.inputs}
+        sources = {
+            name: Source.of(stored, name, self.valid[name], start, end) for name in self.formula.inputs
+        }
         return self.of_sources(sources, self.instants(sources, start, end))
 
     def of_sources(self, sources: Mapping[str, Source], times: IntArray) -> Computed:

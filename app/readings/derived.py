@@ -25,7 +25,7 @@ from app.readings import channels, merging, summaries
 from app.readings.computing import Calculation, Computed, ValidRanges, look_up
 from app.readings.spans import has_summaries, share_of_work
 from app.readings.store import Piece, Stored
-from app.readings.tables import Dataset, DerivedChannel
+from app.readings.tables import Dataset, DerivedChannel, ReferenceValue
 from app.readings.writer import BlockCutter
 
 PIECE_VALUES = 2**18
@@ -94,10 +94,14 @@ class Follower:
             if changed.names.isdisjoint(row.sources):
                 continue
             own = calculation(row, self._valid)
-            if self._renew_references(row, own, changed):
-                self._mark(row, EARLIEST, LATEST)
-            elif not changed.names.isdisjoint(own.gaps):
-                self._mark(row, changed.start - own.reach, changed.end + own.reach)
+            reach = own.reach_of(changed.names)
+            self._mark(row, changed.start - reach, changed.end + reach)
+            row.references = [
+                {**was, "is_stale": True}
+                if each.channel in changed.names and changed.end > each.start and changed.start < was["until"]
+                else was
+                for each, was in zip(own.formula.references, row.references, strict=True)
+            ]
 
     def work(self, with_backlog: bool = False) -> Changed:
         """Compute for a short while. The caller raises the bridge's revision if anything changed.
@@ -123,23 +127,22 @@ class Follower:
         before = self._pending.get(row.name, [start, end])
         self._pending[row.name] = [min(start, before[0]), max(end, before[1])]
 
-    def _renew_references(self, row: DerivedChannel, own: Calculation, changed: Changed) -> bool:
-        """Says whether one has moved, and with it all the channel's values."""
-        renewed = [
-            look_up(self._session, row.bridge, reference, self._valid)
-            if reference.channel in changed.names
-            and changed.end > reference.start
-            and changed.start < was["until"]
-            else was
-            for reference, was in zip(own.formula.references, row.references, strict=True)
-        ]
-        # Summaries can't be computed again, and the channel would have a step where they end.
-        if renewed == row.references or has_summaries(self._session, row.bridge, [row.name]):
-            return False
-        before, row.references = row.references, renewed
-        return [each["value"] for each in before] != [each["value"] for each in renewed]
+    def _renew_references(self, row: DerivedChannel) -> None:
+        # Summaries can't be computed again, so another zero would put a step where they end.
+        is_fixed = has_summaries(self._session, row.bridge, [row.name])
+        renewed = list[ReferenceValue]()
+        for each, was in zip(parse(row.formula, row.timezone).references, row.references, strict=True):
+            if was.get("is_stale") and not is_fixed:
+                renewed.append(look_up(self._session, row.bridge, each, self._valid))
+            else:
+                renewed.append({"value": was["value"], "until": was["until"]})
+            if renewed[-1]["value"] != was["value"]:
+                self._mark(row, EARLIEST, LATEST)
+        row.references = renewed
 
     def _compute_piece(self, row: DerivedChannel) -> Changed:
+        if any(each.get("is_stale") for each in row.references):
+            self._renew_references(row)
         own, (start, last) = calculation(row, self._valid), self._pending.pop(row.name)
         names = [row.name, *own.gaps]
         end = share_of_work(self._session, row.bridge, names, start, last, PIECE_VALUES)

@@ -32,10 +32,10 @@ def _compute(session: Session, bridge: str, name: str, own: Calculation, posted:
     sent = {each: Source(*posted.values(each)[:2]) for each in inputs if each in columns}
     others = [each for each in inputs if each not in sent]
     stored = Stored.of(session, bridge, others, start - own.reach, end + own.reach)
-    if sum(map(stored.least_count, others)) > limits.POSTED_CELLS:
+    if sum(map(stored.within(start, end).least_count, others)) > limits.POSTED_CELLS:
         raise TooLarge(
             f"'{name}' would need too many stored readings. Post a shorter period, or post '{name}'."
         )
-    sources = sent | {each: Source.of(stored, each, own.valid[each]) for each in others}
+    sources = sent | {each: Source.of(stored, each, own.valid[each], start, end) for each in others}
     computed = own.of_sources(sources, own.instants(sent, start, end))
     return Series(computed.times, {name: computed.values})

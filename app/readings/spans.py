@@ -50,6 +50,16 @@ def share_of_work(session: Session, bridge: str, few: list[str], start: int, end
     return end
 
 
+def start_of_latest(session: Session, bridge: str, channel: str, values: int) -> int | None:
+    """From where a channel has about so many raw values. None if it has fewer in all."""
+    latest = _OF_SOME.with_only_columns(Block.start, Block.count).where(IS_RAW).order_by(Block.end.desc())
+    for start, count in session.execute(latest.limit(values), {"bridge": bridge, "names": [channel]}).all():
+        values -= count
+        if values <= 0:
+            return start
+    return None
+
+
 def has_summaries(session: Session, bridge: str, few: list[str]) -> bool:
     """Whether any readings of these channels have been dropped."""
     found = session.execute(_OF_SOME.where(~IS_RAW).limit(1), {"bridge": bridge, "names": few})

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from sqlalchemy import ForeignKey, Index, Text, false, text
 from sqlalchemy.orm import Mapped, mapped_column
@@ -84,6 +84,8 @@ class ReferenceValue(TypedDict):
     value: float | None
     # No reading from here on (ns) bears on it.
     until: int
+    # Its readings have changed, and it is looked up before anything more is computed.
+    is_stale: NotRequired[bool]
 
 
 class DerivedChannel(Base):

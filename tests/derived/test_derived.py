@@ -137,3 +137,6 @@ def test_it_is_modelled_limited_and_judged_like_any_other(client):
     ok(append(client, bridge, later))
     for kind in ("structural", "threshold"):
         assert {(a["channel"], a["unit"]) for a in alarms_of(client, bridge, kind)} == {("sag", "cm")}
+    ok(client.delete(f"/models/{bridge}/live"))
+    ok(client.delete(f"/bridges/{bridge}/derived-channels/sag"))
+    assert {alarm["state"] for alarm in alarms_of(client, bridge, "threshold")} == {"cleared"}
