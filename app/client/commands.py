@@ -186,7 +186,8 @@ def flags(
     url: Url = LOCAL,
 ) -> None:
     """Print control values and flags as CSV; by default, the last day's."""
-    query = _given(format="csv", start=start, end=end) | dict(_pairs(settings))
+    stated, usual = _pairs(settings), _given(format="csv", start=start, end=end)
+    query = [*stated, *((name, value) for name, value in usual.items() if name not in dict(stated))]
     with _connected(url, key) as api:
         answer = api.request("GET", address("models", model, "residual-flags"), params=query)
     typer.echo(answer.content, nl=False)

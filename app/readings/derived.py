@@ -14,6 +14,7 @@ import numpy as np
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from app.arrays import IntArray
 from app.bridges.tables import Bridge
 from app.core.errors import Conflict
 from app.core.times import EARLIEST, LATEST
@@ -21,7 +22,7 @@ from app.durations import MINUTE
 from app.formats.errors import quoted
 from app.formats.series import Series
 from app.formulas.parsing import parse
-from app.readings import channels, merging, summaries
+from app.readings import channels, merging, summaries, windows
 from app.readings.computing import Calculation, Computed, ValidRanges, look_up
 from app.readings.spans import has_summaries, share_of_work
 from app.readings.store import Piece, Stored
@@ -155,12 +156,9 @@ class Follower:
         """Write only what differs, which after an append is mostly one new value."""
         is_wanted, changed = ~np.isnan(computed.values), Changed()
         if row.name in stored.summarised:
-            # Its own summaries say more than a formula of its sources' means.
-            minutes = summaries.minutes_in(stored.summaries(row.name))
-            is_wanted &= ~summaries.is_among(
-                computed.times, np.intersect1d(minutes, computed.dropped_minutes)
-            )
-            if len(outdated := np.setdiff1d(minutes, computed.dropped_minutes)):
+            minutes, kept = _summarised_minutes(row, stored, computed)
+            is_wanted &= ~summaries.is_among(computed.times, kept)
+            if len(outdated := np.setdiff1d(minutes, kept)):
                 merging.remove_summaries(stored, row.bridge, row.name, outdated)
                 changed = Changed(frozenset([row.name]), int(outdated[0]), int(outdated[-1]) + MINUTE)
         old, new = _differing(
@@ -175,6 +173,16 @@ class Follower:
         blocks = list(BlockCutter().cut([Series(new.times, {row.name: new.values})]))
         merging.add_blocks(self._session, self._bridge, row.dataset_id, blocks)
         return changed | Changed(frozenset([row.name]), min(ends), max(ends) + 1)
+
+
+def _summarised_minutes(row: DerivedChannel, stored: Stored, computed: Computed) -> tuple[IntArray, IntArray]:
+    """The channel's own, and those of them that still hold. They say more than a formula of means would."""
+    own = windows.combine([stored.summaries(row.name)], MINUTE)
+    # With more values than any input has readings, a minute holds some of a dataset that was deleted.
+    inputs = windows.joined([stored.totals(name, MINUTE) for name in row.gaps])
+    inputs = inputs[summaries.is_among(inputs["start"], own["start"])]
+    backed = inputs["start"][inputs["count"] >= own["count"][own["start"].searchsorted(inputs["start"])]]
+    return own["start"], np.intersect1d(backed, computed.dropped_minutes)
 
 
 def _differing(old: Piece, new: Piece) -> tuple[Piece, Piece]:

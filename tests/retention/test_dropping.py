@@ -98,7 +98,8 @@ def test_it_goes_on_each_day_spares_the_young_and_reuses_the_space(client, datab
 @only_sqlite
 def test_derived_channels_keep_their_summaries_and_new_ones_use_the_means(client):
     first = fast(rows=12_000) - 5
-    bridge = new_bridge(client, first.to_frame())
+    bridge = new_bridge(client, first[:-100].to_frame())
+    last = send(client, bridge, first[-100:].to_frame())
     define(client, bridge, "size", "abs(A)")
     assert retain(client, bridge, channels=["A"]) == 24_000
     ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "A", "valid_range": {"high": 99}}))
@@ -112,6 +113,9 @@ def test_derived_channels_keep_their_summaries_and_new_ones_use_the_means(client
     )
     define(client, bridge, "energy", "A ^ 2")
     assert series(client, bridge, "energy").empty
+    ok(client.delete(f"/bridges/{bridge}/datasets/{last}"))
+    # The last minute was shared with the other file, and what is left of it can't be told.
+    check_windows(client, bridge, first[:-200].abs(), "size")
     upload = ok(client.get(f"/bridges/{bridge}/datasets"))["items"][0]
     ok(client.delete(f"/bridges/{bridge}/datasets/{upload['id']}"))
     assert frame(client, f"/bridges/{bridge}/readings", every="1h").empty
