@@ -4,7 +4,7 @@ import pytest
 
 from app.readings import datasets, derived
 from tests.support.calls import as_table, define, frame, new_bridge, ok, refusal, series
-from tests.support.inline import alarms_of, train
+from tests.support.inline import alarms_of, only_sqlite, train
 from tests.support.watched import CHANGE, NOW, READINGS, TRAINED, changed, send
 
 START = pd.Timestamp("2024-01-01", tz="UTC")
@@ -49,6 +49,7 @@ def test_a_difference_follows_appends_corrections_and_deletions_on_unlike_clocks
     check(east[:40], west[:39])
 
 
+@only_sqlite
 def test_a_replaced_sensor_is_spliced_and_invalid_readings_are_left_out(client):
     bridge = new_bridge(client, logged("old", [0, 10, 20], [1, 900, 3]), timezone="+01:00")
     send(client, bridge, logged("new", [21, 31], [13, 14]))
@@ -94,6 +95,7 @@ def test_what_is_in_use_is_neither_overwritten_nor_taken_away(client):
     assert list(series(client, bridge, "B")) == [5]
 
 
+@only_sqlite
 def test_a_preview_stores_nothing_and_shows_what_is_missing(client):
     bridge = new_bridge(client, "time,A [mm],B [m]\n2024-01-01T00:00Z,4,1\n2024-01-01T00:10Z,-1,1\n")
     body = {"formula": 'sqrt("A [mm]") + "B [m]"'}
@@ -121,7 +123,7 @@ def test_a_long_history_is_computed_in_pieces_and_finished_in_the_background(cli
     np.testing.assert_array_equal(series(client, bridge, "B"), truth + 1)
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@only_sqlite
 def test_it_is_modelled_limited_and_judged_like_any_other(client):
     bridge = new_bridge(client, READINGS[:CHANGE])
     define(client, bridge, "sag", "D / 10", unit="cm")

@@ -6,8 +6,7 @@ from tests.support import inline
 from tests.support.calls import frame, new_bridge, ok, refusal
 
 client = inline.client
-# The database has no part in this.
-pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+pytestmark = inline.only_sqlite
 
 
 def local_days(times, zone):

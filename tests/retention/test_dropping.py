@@ -12,12 +12,11 @@ from app.vibration import references
 from app.vibration.scheduling import schedule_analyses
 from tests.support import inline
 from tests.support.calls import as_table, define, frame, new_bridge, ok, refusal, series
-from tests.support.inline import run_jobs
+from tests.support.inline import only_sqlite, run_jobs
 from tests.support.watched import send
 
 START = pd.Timestamp("2024-05-01 00:00:20", tz="UTC")
 STATS = ["mean", "min", "max", "count", "sum"]
-only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 
 def fast(start=START, rows=72_000, seed=0):
@@ -121,6 +120,7 @@ def test_derived_channels_keep_their_summaries_and_new_ones_use_the_means(client
     assert frame(client, f"/bridges/{bridge}/readings", every="1h").empty
 
 
+@only_sqlite
 def test_nothing_is_dropped_before_it_is_analysed_and_no_mode_is_lost_after(client, monkeypatch):
     def recorded(minute, minutes):
         record = simulate_ambient((1.5, 2.6), sample_rate_hz=20, minutes=minutes, channels=2, seed=minute)

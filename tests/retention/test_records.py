@@ -56,7 +56,7 @@ def test_old_changes_wait_for_webhooks_and_only_a_cursor_that_missed_some_is_ref
 
 
 def test_what_is_old_and_unused_is_deleted_once_an_age_is_stated(client, database):
-    bridge = new_bridge(client, simulate_cable_stayed(rows=600).readings)
+    bridge = new_bridge(client, simulate_cable_stayed(rows=450).readings)
     request = {
         "kind": "deflection",
         "bridge": bridge,

@@ -11,6 +11,9 @@ from tests.support.calls import ok
 from tests.support.servers import AUTHORIZATION
 from workers.child import work
 
+# For a test in which the database has no part that another doesn't cover.
+only_sqlite = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+
 
 @pytest.fixture(scope="module")
 def client(settings, database):
