@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.access.service import Caller
 from app.alarms import service as alarms
+from app.alarms.examining import judged_end
 from app.alarms.schemas import AcceptedLevel, LevelIn, Resolution
-from app.alarms.scoring import judged_end, live_judges
 from app.alarms.tables import Alarm
 from app.bridges.events import ACCEPTED
 from app.bridges.service import get_bridge
@@ -19,7 +19,7 @@ from app.models.loading import LoadedVersions
 from app.models.service import get_model, get_version, version_files
 from app.models.training import add_live_version
 from app.monitors.schemas import Acceptance
-from app.predictions.verdicts import Judge
+from app.predictions.verdicts import Judge, live_judges
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def accept_level(
 ) -> list[AcceptedLevel]:
     """Each live model that has the channel as a target gets a new live version, which can be undone."""
     with database.read() as session:
-        judges = live_judges(session, get_bridge(session, bridge, caller), versions)
+        judges = live_judges(session, get_bridge(session, bridge, caller).id, versions)
         shifted = [
             _shift(judge, body, caller)
             for judge in judges

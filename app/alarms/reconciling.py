@@ -32,6 +32,10 @@ class Look:
     # The same time for each subject that a channel's own limits watch.
     limits_since: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def earliest(self) -> int:
+        return min([self.models_since, *self.limits_since.values()])
+
     def covers(self, episode: Alarm | Observation) -> bool:
         """Whether this look could have changed it."""
         since = self.models_since if episode.model else self.limits_since.get(episode.subject, LATEST)
@@ -39,9 +43,8 @@ class Look:
 
 
 def reconcile(session: Session, bridge: str, look: Look) -> None:
-    earliest = min([look.models_since, *look.limits_since.values()])
     recent = select(Alarm).where(Alarm.bridge == bridge, Alarm.kind != STALE)
-    recent = recent.where(or_(Alarm.ended_at.is_(None), Alarm.ended_at >= earliest))
+    recent = recent.where(or_(Alarm.ended_at.is_(None), Alarm.ended_at >= look.earliest))
     unmatched = defaultdict(list)
     for alarm in filter(look.covers, session.scalars(recent.order_by(Alarm.id).with_for_update())):
         # What a person has answered is taken up again if its readings or limits come back.

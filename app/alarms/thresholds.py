@@ -11,9 +11,8 @@ from app.alarms.observations import Observation, amount, sensor_subject
 from app.alarms.schemas import AlarmKind, Why
 from app.alarms.tables import Alarm
 from app.core.times import EARLIEST
-from app.readings.channels import ANY_VALUE, valid_range
+from app.readings.channels import ANY_VALUE, Limited, valid_range
 from app.readings.store import Stored
-from app.readings.tables import Channel
 from app.readings.windows import SUMMARY_STEP, Totals
 
 # An episode ends after this many windows whose readings are all inside.
@@ -25,7 +24,7 @@ Bounds = tuple[float, float]
 class LimitCheck:
     """One channel against its `warning` and `alarm` limits, or against its valid range."""
 
-    channel: Channel
+    channel: Limited
     kind: AlarmKind
     subject: str
     # By name, the most serious first.
@@ -106,7 +105,7 @@ def _beyond(totals: Totals, bounds: Bounds) -> np.ndarray:
     return np.where(above >= -below, above, below)
 
 
-def limit_checks(channel: Channel) -> Iterator[LimitCheck]:
+def limit_checks(channel: Limited) -> Iterator[LimitCheck]:
     valid = valid_range(channel.valid_range)
     if channel.warning or channel.alarm:
         levels = {"alarm": valid_range(channel.alarm), "warning": valid_range(channel.warning)}

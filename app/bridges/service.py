@@ -1,4 +1,4 @@
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import BigInteger, ScalarSelect, SQLColumnExpression, bindparam, case, func, literal, select
 from sqlalchemy.orm import Session
 
 from app.access.service import Caller
@@ -53,14 +53,26 @@ def touch(session: Session, bridge: Bridge, start: int, end: int, names: list[st
     session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end, channels=names))
 
 
+def first_change(revision: SQLColumnExpression[int]) -> ScalarSelect[int]:
+    """For a query of bridges: the earliest instant whose readings may have changed after a revision.
+
+    It is `LATEST` if none has.
+    """
+    latest, earliest = literal(LATEST, BigInteger), literal(EARLIEST, BigInteger)
+    # Old touches are swept away.
+    is_complete = func.count() + revision == Bridge.revision
+    start = case((is_complete, func.coalesce(func.min(Touch.start), latest)), else_=earliest)
+    later = (Touch.bridge == Bridge.id) & (Touch.revision > revision)
+    return select(start).where(later).correlate_except(Touch).scalar_subquery()
+
+
 def changed_since(session: Session, bridge: Bridge, revision: int) -> int:
-    """The earliest instant whose readings may have changed after that revision; `LATEST` if none has."""
+    """`first_change` for one bridge."""
     if revision == bridge.revision:
         return LATEST
-    later = (Touch.bridge == bridge.id) & (Touch.revision > revision)
-    count, start = session.execute(select(func.count(), func.min(Touch.start)).where(later)).one()
-    # Old touches are swept away.
-    return start if count == bridge.revision - revision else EARLIEST
+    return session.scalars(
+        select(first_change(literal(revision, BigInteger))).where(Bridge.id == bridge.id)
+    ).one()
 
 
 def request_rescoring(session: Session, bridge_id: str, start: int = EARLIEST) -> None:

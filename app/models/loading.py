@@ -59,8 +59,10 @@ class LoadedVersions:
     ) -> tuple[int, Loaded]:
         """The version asked for or the live one, with its number."""
         number = _choose(kind, model, asked)
-        version_id = get_version(session, model, number).id
-        return number, self.cache.get(version_id, lambda: _read(session, kind, version_id))
+        return number, self.with_id(session, kind, get_version(session, model, number).id)
+
+    def with_id(self, session: Session, kind: Kind[Loaded], version_id: int) -> Loaded:
+        return self.cache.get(version_id, lambda: _read(session, kind, version_id))
 
 
 async def find_served(

@@ -13,12 +13,12 @@ from app.bridges.tables import Bridge
 from app.durations import SECOND
 from app.models.loading import LoadedVersions
 from app.models.service import live_versions
-from app.models.tables import Model, Version
+from app.models.tables import Version
 from app.monitors.kind import MONITOR
 from app.monitors.requests import resolved_range
 from app.monitors.schemas import MonitorRequest
 from app.period_reports.schemas import Standing
-from app.predictions.verdicts import Judge, judging_bytes, pieces, read_grid
+from app.predictions.verdicts import Judge, judging_bytes, pieces
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,11 @@ def courses(
     need_memory: Callable[[int], None],
 ) -> Iterator[Course]:
     for live in live_versions(session, bridge.id):
-        version, model = _of_that_time(session, live, period), session.get_one(Model, live.model)
-        loaded = versions.load(session, MONITOR, model, version.number)
-        yield from _follow(Judge(session, bridge, model.name, *loaded, need_memory), version, *period)
+        version = _of_that_time(session, live, period)
+        monitor = versions.with_id(session, MONITOR, version.id)
+        yield from _follow(
+            Judge.of(session, live.model, version.number, monitor, need_memory), version, *period
+        )
 
 
 def _of_that_time(session: Session, live: Version, period: tuple[int, int]) -> Version:
@@ -66,11 +68,10 @@ def _follow(own: Judge, version: Version, start: int, end: int) -> Iterator[Cour
     own.need_memory(
         judging_bytes(monitor, start - monitor.reach * step, end) + 100 * rows * len(monitor.targets)
     )
-    episodes, tolerances = own.episodes(end), own.tolerances()
+    episodes, tolerances = own.episodes(end), own.described.tolerances
     columns = {target.name: np.empty((3, rows)) for target in monitor.targets}
     for first, last in pieces(monitor, start, end):
-        grid = read_grid(own.session, own.bridge.id, monitor, first, last, monitor.reach)
-        verdict = judge(monitor, grid, first, episodes, tolerances)
+        verdict = judge(monitor, own.grid(first, last), first, episodes, tolerances)
         for name, each in verdict.assessed.items():
             values = np.array([np.where(each.is_code, np.nan, each.measured), each.control, each.half_width])
             columns[name][:, (first - start) // step : (last - start) // step] = values[:, monitor.reach :]

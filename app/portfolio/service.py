@@ -8,10 +8,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, func, or_, select
 from sqlalchemy.orm import Session
 
+from app.alarms.examining import DEFAULT_STALE_AFTER
 from app.alarms.incidents import in_tolerances, weight
 from app.alarms.observations import failure_of
 from app.alarms.schemas import AlarmOut
-from app.alarms.scoring import DEFAULT_STALE_AFTER, is_being_judged, longest_wait
+from app.alarms.scoring import is_being_judged, longest_wait
 from app.alarms.tables import Alarm, JudgedModel, Watch
 from app.bridges.tables import Bridge, Rescoring, Touch
 from app.budgets.schemas import PlannedWorkOut

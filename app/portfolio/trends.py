@@ -3,18 +3,18 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alarms.scoring import live_judges
 from app.analysis.detection.trends import Trend
 from app.bridges.tables import Bridge
 from app.models.loading import LoadedVersions
 from app.portfolio.schemas import TrendOut
 from app.predictions.tables import StoredVerdict
-from app.readings import channels
+from app.predictions.verdicts import live_judges
 
 
 def bridge_trends(session: Session, bridge: Bridge, versions: LoadedVersions) -> list[TrendOut]:
-    stated, trends = channels.tolerances(session, bridge.id), []
-    for judge in live_judges(session, bridge, versions):
+    trends = []
+    for judge in live_judges(session, bridge.id, versions):
+        stated = judge.described.tolerances
         own = select(StoredVerdict.trends).filter_by(model=judge.model, version=judge.number)
         stored, units = session.scalar(own) or {}, judge.units()
         for target in judge.monitor.targets:

@@ -11,12 +11,10 @@ import numpy as np
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
-from app.access.service import Caller
 from app.analysis.core.grid import Grid
 from app.analysis.detection.episodes import Episode
 from app.analysis.detection.monitor import Monitor
 from app.arrays import FloatArray, IntArray
-from app.bridges.service import get_bridge
 from app.core.caches import Cache
 from app.core.database import Database
 from app.core.memory import Allowance
@@ -72,9 +70,8 @@ class StoredReadings:
         """Of the verdict on the stored readings up to `end`. They may be shared, and must not be changed."""
         number, monitor = self.version.number, self.version.loaded
 
-        def read_episodes(session: Session, bridge_id: str, end: int) -> list[Episode]:
-            bridge = get_bridge(session, bridge_id, Caller("", "read"))
-            return Judge(session, bridge, self.model, number, monitor, self.allowance.need).episodes(end)
+        def read_episodes(session: Session, _bridge: str, end: int) -> list[Episode]:
+            return Judge.of(session, self.model, number, monitor, self.allowance.need).episodes(end)
 
         return await self.allowance.attempt(lambda: self._cached(read_episodes, end))
 

@@ -1,8 +1,11 @@
 """What is known about a bridge's channels, beside their values."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Select, bindparam, delete, func, select, update
@@ -28,6 +31,22 @@ _RANGES = (
     .where(Channel.bridge == bindparam("bridge"))
     .order_by(Channel.id)
 )
+_DESCRIBED = Among(
+    select(Channel.bridge, Channel.name, Channel.unit, Channel.tolerance)
+    .add_columns(Channel.valid_range, Channel.warning, Channel.alarm)
+    .where(Channel.is_described | Channel.unit.is_not(None))
+    .order_by(Channel.id),
+    Channel.bridge,
+)
+
+
+class Limited(NamedTuple):
+    bridge: str
+    name: str
+    unit: str | None
+    valid_range: Bounds | None
+    warning: Bounds | None
+    alarm: Bounds | None
 
 
 def of_bridge(bridge: str) -> Select[Channel]:
@@ -75,10 +94,34 @@ def valid_range(bounds: Bounds | None) -> tuple[float, float]:
     return -np.inf if low is None else low, np.inf if high is None else high
 
 
+@dataclass
+class Descriptions:
+    """What is stated of a bridge's channels. Each mapping holds only those that have such a thing."""
+
+    units: dict[str, str] = field(default_factory=dict)
+    tolerances: dict[str, float] = field(default_factory=dict)
+    valid_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    limited: list[Limited] = field(default_factory=list)
+
+
+def descriptions(session: Session, bridges: Iterable[str]) -> defaultdict[str, Descriptions]:
+    found = defaultdict[str, Descriptions](Descriptions)
+    for bridge, name, unit, tolerance, valid, warning, alarm in _DESCRIBED.execute(session, bridges):
+        own = found[bridge]
+        if unit:
+            own.units[name] = unit
+        if tolerance:
+            own.tolerances[name] = tolerance
+        if valid:
+            own.valid_ranges[name] = valid_range(valid)
+        if valid or warning or alarm:
+            own.limited.append(Limited(bridge, name, unit, valid, warning, alarm))
+    return found
+
+
 def tolerances(session: Session, bridge: str) -> dict[str, float]:
     """Those that an engineer has stated, by channel."""
-    stated = select(Channel.name, Channel.tolerance).where(Channel.bridge == bridge)
-    return {name: tolerance for name, tolerance in session.execute(stated) if tolerance}
+    return descriptions(session, [bridge])[bridge].tolerances
 
 
 def register(session: Session, bridge: str, units: Mapping[str, str | None]) -> None:
@@ -120,8 +163,8 @@ def patch(session: Session, bridge: str, patches: list[ChannelPatch]) -> list[Ch
         fields = change.model_dump(exclude_unset=True, exclude={"name"})
         for name in [change.name] if change.name in known else match(known, [change.name], "name"):
             channel = changed[name] = known[name]
-            for field, value in fields.items():
-                setattr(channel, field, value)
+            for column, value in fields.items():
+                setattr(channel, column, value)
             channel.is_described = True
             if "unit" in fields:
                 channel.is_unit_stated = change.unit is not None

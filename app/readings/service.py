@@ -69,11 +69,20 @@ def delete_dataset(database: Database, bridge: str, dataset_id: int) -> None:
 
 
 def window_means(
-    session: Session, bridge: str, names: tuple[str, ...], start: int, end: int, step: int
+    session: Session,
+    bridge: str,
+    names: tuple[str, ...],
+    start: int,
+    end: int,
+    step: int,
+    valid: Mapping[str, tuple[float, float]] | None = None,
 ) -> FloatArray:
-    """Shape (channels, windows), for a range whose ends lie on the grid. NaN where no value is valid."""
+    """Shape (channels, windows), for a range whose ends lie on the grid. NaN where no value is valid.
+
+    A caller that knows the channels' `valid` ranges saves a query.
+    """
     stored = Stored.of(session, bridge, names, start, end)
-    valid = channels.valid_ranges(session, bridge)
+    valid = channels.valid_ranges(session, bridge) if valid is None else valid
     means = np.empty((len(names), (end - start) // step))
     for own, name in zip(means, names, strict=True):
         own[:] = stored.means(name, step, *valid.get(name, channels.ANY_VALUE))

@@ -1,13 +1,14 @@
 """When a bridge's channels begin and end, from their blocks' bounds alone."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
-from app.core.bulk import in_parts, one_of
+from app.core.bulk import Among, in_parts, one_of
 from app.durations import DAY, MINUTE
 from app.readings.store import IS_RAW, IS_VISIBLE, Stored
 from app.readings.tables import Block, Channel, Dataset
@@ -15,11 +16,12 @@ from app.readings.tables import Block, Channel, Dataset
 _OWN = (
     select(Block.end)
     .outerjoin(Dataset)
-    .where(Block.bridge == bindparam("bridge"), Block.channel == Channel.name, IS_VISIBLE)
+    .where(Block.bridge == Channel.bridge, Block.channel == Channel.name, IS_VISIBLE)
 )
 _START = _OWN.with_only_columns(func.min(Block.start)).scalar_subquery()
 _END = _OWN.order_by(Block.end.desc()).limit(1).scalar_subquery()
 _SPANS = select(Channel.name, _START, _END).where(Channel.bridge == bindparam("bridge"))
+_LAST_ENDS = Among(select(Channel.bridge, Channel.name, _END), Channel.bridge)
 _LAST_END = select(func.max(_END)).where(Channel.bridge == bindparam("bridge"))
 _LAST_END_OF_SOME = _LAST_END.where(Channel.name.in_(bindparam("names", expanding=True)))
 _OF_SOME = (
@@ -93,11 +95,30 @@ def _last_end(session: Session, query: Select[int], bridge: str, channels: Itera
     return max((end for end in ends if end is not None), default=None)
 
 
+def latest_by_channel(session: Session, bridges: Iterable[str]) -> defaultdict[str, dict[str, int]]:
+    """For each of many bridges, each channel's `latest_reading`."""
+    found = defaultdict[str, dict[str, int]](dict)
+    for bridge, name, end in _LAST_ENDS.execute(session, bridges):
+        if end is not None:
+            found[bridge][name] = end - 1
+    return found
+
+
 def latest_reading_before(
-    session: Session, bridge: str, channels: list[str] | None, limit: int
+    session: Session,
+    bridge: str,
+    channels: list[str] | None,
+    limit: int,
+    known: Mapping[str, int] | None = None,
 ) -> int | None:
-    """As `latest_reading`, without the rows that a wrong clock has put at or after `limit`."""
-    latest = latest_reading(session, bridge, channels)
+    """As `latest_reading`, without the rows that a wrong clock has put at or after `limit`.
+
+    The bridge's part of `latest_by_channel`, if that is `known`, saves a query.
+    """
+    if known is None:
+        latest = latest_reading(session, bridge, channels)
+    else:
+        latest = max((known[name] for name in channels or known if name in known), default=None)
     if latest is None or latest < limit:
         return latest
     names = channels or list(channel_spans(session, bridge))

@@ -9,6 +9,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.alarms import scoring
+from app.alarms.examining import Examiner
 from app.alarms.scoring import Scorer
 from app.jobs import leases
 from app.jobs.tables import Job
@@ -111,21 +112,21 @@ def test_whatever_races_a_deletion_comes_wholly_before_or_after_it(client, datab
 def test_a_bridge_deleted_while_its_alarm_is_stored_makes_no_deadlock(client, database, monkeypatch, caplog):
     bridge = new_bridge(client, READINGS)
     ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "D", "alarm": {"high": -1e6}}))
-    store, deletions = scoring._store, []
+    reconcile, deletions = scoring.reconcile, []
 
-    def store_during_the_deletion(session, watch, found):
-        if watch.bridge == bridge:
+    def store_during_the_deletion(session, name, look):
+        if name == bridge:
             deletions.append(pool.submit(client.delete, f"/bridges/{bridge}"))
             # Time for it to take every lock that it can get.
             assert not wait(deletions, timeout=0.3).done
-        store(session, watch, found)
+        reconcile(session, name, look)
 
-    monkeypatch.setattr(scoring, "_store", store_during_the_deletion)
+    monkeypatch.setattr(scoring, "reconcile", store_during_the_deletion)
     with ThreadPoolExecutor(1) as pool:
         while Scorer(database).score_due():
             pass
     assert [deletion.result().status_code for deletion in deletions] == [204]
-    assert "could not be scored" not in caplog.text
+    assert "could not be" not in caplog.text
 
 
 def test_a_killed_scorers_bridge_is_unknown_until_another_has_judged_it(client, database, monkeypatch):
@@ -141,6 +142,7 @@ def test_a_killed_scorers_bridge_is_unknown_until_another_has_judged_it(client, 
     ok(client.post(f"/bridges/{bridge}/readings", json=[{"time": clock.isoformat(), "X": 12}]))
 
     def die_after_a_renewal(*_):
+        monkeypatch.setattr(Examiner, "examine", examine)
         Scorer(database).score_due()
         assert behaviour() == "unknown"
         monkeypatch.setattr(scoring, "TURN", timedelta())
@@ -150,9 +152,23 @@ def test_a_killed_scorers_bridge_is_unknown_until_another_has_judged_it(client, 
     monkeypatch.setattr(scoring, "_BRIEF_WAIT", timedelta())
     monkeypatch.setattr(scoring, "TURN", timedelta(hours=1))
     killed = Scorer(database)
-    killed._examine = die_after_a_renewal
+    examine = Examiner.examine
+    monkeypatch.setattr(Examiner, "examine", die_after_a_renewal)
     with pytest.raises(SystemExit):
         killed.score_due()
     assert behaviour() == "unknown"
     Scorer(database).score_due()
     assert behaviour() == "abnormal"
+
+
+def test_a_bridge_that_cannot_be_judged_holds_up_none_of_its_batch(client, database, monkeypatch):
+    row = f"time,X\n{pd.Timestamp.now('UTC').isoformat()},12\n"
+    broken, quiet, ringing = bridges = [new_bridge(client, row) for _ in range(3)]
+    for bridge, high in zip(bridges, (20, 20, 10), strict=True):
+        ok(client.patch(f"/bridges/{bridge}/channels", json={"name": "X", "alarm": {"high": high}}))
+    examine = Examiner.examine
+    monkeypatch.setattr(Examiner, "examine", lambda own, name: examine(own, None if name == broken else name))
+    while Scorer(database).score_due():
+        pass
+    found = [ok(client.get(f"/bridges/{each}/status"))["behaviour"] for each in (broken, quiet, ringing)]
+    assert found == ["unknown", "normal", "abnormal"]

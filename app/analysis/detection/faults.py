@@ -1,6 +1,6 @@
 """Episodes of failed sensors, from the rows on which each fault shows."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,10 +54,16 @@ def _silence(channel: str, is_read: BoolArray, others_read: BoolArray, rows: int
     return Symptom(channel, "missing", shows, is_read, rows - 1)
 
 
-def input_symptoms(monitor: Monitor, grid: Grid, inputs: Inputs, any_read: BoolArray) -> Iterator[Symptom]:
+def input_symptoms(
+    monitor: Monitor, grid: Grid, inputs: Inputs, any_read: BoolArray, start: int, failing: Container[str]
+) -> Iterator[Symptom]:
+    """Of the inputs that have a fault from the time `start` on, or are among those that were `failing`."""
     guard, span = monitor.guard, max(rows_in(2, grid.step), 4)
     never = np.zeros(len(grid), bool)
+    has_new_faults = np.count_nonzero(inputs.faults[max((start - grid.start) // grid.step, 0) :], axis=0)
     for channel, name in enumerate(monitor.inputs):
+        if not has_new_faults[channel] and name not in failing:
+            continue
         faults, read = inputs.faults[:, channel], grid.columns[name]
         is_read = ~np.isnan(read)
         if not faults.any():

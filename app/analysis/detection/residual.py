@@ -70,6 +70,17 @@ class Residual:
             self._medians[rows] = np.where(self.fits(rows), trailing_median(self.values, rows), np.nan)
         return self._medians[rows]
 
+    def median_at(self, rows: int, positions: IntArray) -> FloatArray:
+        """`median(rows)[positions]`, and NaN before the first. A look at a few new readings needs no more."""
+        own = np.maximum(positions, 0)
+        first = max(int(own.min()) - rows + 1, 0)
+        if rows in self._medians or 2 * first < len(self):
+            medians = self.median(rows)[own]
+        else:
+            medians = trailing_median(self.values[first:], rows)[own - first]
+            medians[~self.fits(rows)[own]] = np.nan
+        return np.where(positions < 0, np.nan, medians)
+
     @property
     def day_level(self) -> FloatArray:
         return self.median(self.day)

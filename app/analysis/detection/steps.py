@@ -6,7 +6,7 @@ import numpy as np
 
 from app.analysis.detection.residual import RecentSize, Residual
 from app.analysis.detection.wander import LEVEL_SIGMAS, Wander
-from app.analysis.detection.windows import contrast, earlier, step_estimate, step_weights, window_mean
+from app.analysis.detection.windows import contrast, step_estimate, step_weights, window_mean
 from app.arrays import FloatArray, IntArray
 
 RATE_DAYS = 4
@@ -138,13 +138,14 @@ class _Onsets:
     ) -> ChangeTest:
         residual, age = self.residual, self.age
         bar = np.maximum(self.student, (sigmas or self.wander.step_sigmas) * self.unseen_weather)
-        before = np.where(residual.fits(2 * age), earlier(residual.median(age), age), np.nan)
+        fits = residual.fits(2 * age)[self.positions]
+        before = np.where(fits, residual.median_at(age, self.positions - age), np.nan)
         low, high = np.min(levels, axis=0), np.max(levels, axis=0)
-        return ChangeTest(age, before[self.positions], low, high, least, estimates, bar)
+        return ChangeTest(age, before, low, high, least, estimates, bar)
 
     def _medians(self) -> list[FloatArray]:
         """Of all readings since the onset, and of their last third."""
-        return [self.residual.median(rows)[self.positions] for rows in (self.age, max(self.age // 3, 1))]
+        return [self.residual.median_at(rows, self.positions) for rows in (self.age, max(self.age // 3, 1))]
 
     def glaring(self) -> ChangeTest:
         """Every reading since the onset must be far from the level before."""

@@ -86,10 +86,10 @@ def judge(
     episodes = [each for each in known if each.pattern is None and each.rule != "flip"]
 
     any_read = np.logical_or.reduce([~np.isnan(grid.columns[name]) for name in monitor.channels])
-    symptoms = list(input_symptoms(monitor, grid, inputs, any_read))
+    ongoing = {(each.channel, each.rule): each for each in episodes if each.ended_at is None}
+    symptoms = list(input_symptoms(monitor, grid, inputs, any_read, start, {name for name, _ in ongoing}))
     for target in monitor.targets:
         symptoms += response_symptoms(target, assessed[target.name], any_read)
-    ongoing = {(each.channel, each.rule): each for each in episodes if each.ended_at is None}
     for symptom in symptoms:
         episodes += follow_fault(grid, symptom, ongoing.get((symptom.channel, symptom.fault)), start)
 
