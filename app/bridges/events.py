@@ -7,12 +7,13 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import ConfigDict, Field
 from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
 
 from app.access.guards import Engineer, Reader
 from app.bridges.service import get_bridge, request_rescoring
 from app.bridges.tables import Event
 from app.core import changes
-from app.core.errors import NotFound
+from app.core.errors import Conflict, NotFound
 from app.core.http import Db, Input, Name, Note, Output, PathName, PathNumber
 from app.core.paging import Page, Paging
 from app.core.times import LATEST, Instant, TimeRange
@@ -64,24 +65,45 @@ def concerns(event: Event | EventOut, names: list[str]) -> list[str]:
     return [name for name in names if any(name == each or fnmatchcase(name, each) for each in wanted)]
 
 
+def _get_event(session: Session, bridge: str, event_id: int) -> Event:
+    event = session.scalar(events_of(bridge).where(Event.id == event_id))
+    if event is None:
+        raise NotFound(f"Bridge '{bridge}' has no event {event_id}.")
+    return event
+
+
+def _store(session: Session, event: Event, body: EventIn, zone: str | None, change: str) -> EventOut:
+    start, end = TimeRange(body.start, body.end, body.timezone).resolve(zone)
+    for name, value in (
+        body.model_dump(exclude={"timezone"}) | {"start": start, "end": end or start}
+    ).items():
+        setattr(event, name, value)
+    session.add(event)
+    session.flush()
+    request_rescoring(session, event.bridge, LATEST)
+    changes.record(session, change, event.bridge, event=event.id, kind=event.kind)
+    return EventOut.model_validate(event)
+
+
 @router.post("", status_code=201)
 def record_event(bridge: PathName, body: EventIn, db: Db, caller: Engineer) -> EventOut:
     """Its period is left out of later training, and it is shown beside alarms."""
     with db.write() as session:
-        start, end = TimeRange(body.start, body.end, body.timezone).resolve(
-            get_bridge(session, bridge, caller, lock=True).timezone
-        )
-        event = Event(
-            bridge=bridge,
-            start=start,
-            end=end or start,
-            **body.model_dump(exclude={"start", "end", "timezone"}),
-        )
-        session.add(event)
-        session.flush()
-        request_rescoring(session, bridge, LATEST)
-        changes.record(session, "event.recorded", bridge, event=event.id, kind=event.kind)
-        return EventOut.model_validate(event)
+        zone = get_bridge(session, bridge, caller, lock=True).timezone
+        return _store(session, Event(bridge=bridge), body, zone, "event.recorded")
+
+
+@router.put("/{event_id}")
+def correct_event(
+    bridge: PathName, event_id: PathNumber, body: EventIn, db: Db, caller: Engineer
+) -> EventOut:
+    """Replace what was recorded. Versions that were trained around it stay as they are."""
+    with db.write() as session:
+        zone = get_bridge(session, bridge, caller, lock=True).timezone
+        event = _get_event(session, bridge, event_id)
+        if event.kind == ACCEPTED:
+            raise Conflict("This event records that a level was accepted, and can't be changed.")
+        return _store(session, event, body, zone, "event.corrected")
 
 
 @router.get("")
@@ -96,8 +118,5 @@ def delete_event(bridge: PathName, event_id: PathNumber, db: Db, caller: Enginee
     """Versions that were trained around it stay as they are."""
     with db.write() as session:
         get_bridge(session, bridge, caller, lock=True)
-        event = session.scalar(events_of(bridge).where(Event.id == event_id))
-        if event is None:
-            raise NotFound(f"Bridge '{bridge}' has no event {event_id}.")
-        session.delete(event)
+        session.delete(_get_event(session, bridge, event_id))
         request_rescoring(session, bridge, LATEST)

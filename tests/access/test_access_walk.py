@@ -12,6 +12,7 @@ UPLOADS = {"upload_dataset", "append_readings", "import_cost_records", "import_i
 PREDICTIONS = {"compute_control_values", "compute_residual_flags", "estimate_costs", "forecast_budget"}
 BODIES = {
     "record_event": {"kind": "works", "start": "2024-01-01T00:00Z"},
+    "correct_event": {"kind": "works", "start": "2024-01-01T00:00Z"},
     "patch_bridge": {},
     "patch_channels": {"name": "D"},
     "put_modal_analysis": {"channels": ["D"], "band_hz": [1, 2]},

@@ -68,3 +68,18 @@ def test_a_list_can_be_paged_from_its_end(client, bridge):
     first = ok(client.get(events, params={"reverse": True, "limit": 2}))
     second = ok(client.get(events, params={"reverse": True, "limit": 2, "cursor": first["next"]}))
     assert [event["id"] for event in first["items"] + second["items"]] == ids[::-1]
+
+
+def test_an_event_is_corrected_in_place(client, bridge):
+    events = f"/bridges/{bridge}/events"
+    first = ok(client.post(events, json={"kind": "works", "start": "2024-01-01", "note": "Paving"}))
+    better = {"kind": "closure", "start": "2024-01-02T06:00", "end": "2024-01-03", "timezone": "+02:00"}
+    ok(client.put(f"{events}/{first['id']}", json=better))
+    changed = {
+        "kind": "closure",
+        "start": "2024-01-02T04:00:00Z",
+        "end": "2024-01-02T22:00:00Z",
+        "note": None,
+    }
+    assert ok(client.get(events))["items"] == [first | changed]
+    refusal(client.put(f"/bridges/{new_bridge(client)}/events/{first['id']}", json=better), 404)
