@@ -2,7 +2,7 @@ from typing import Annotated
 
 import pyarrow as pa
 from fastapi import APIRouter, Query, Response
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from app.access.guards import Engineer, Reader
 from app.analysis.modal.picking import Verdict
@@ -88,16 +88,23 @@ def get_stabilisation_diagram(
     db: Db,
     caller: Reader,
     answer: TableAnswer,
-    time: Annotated[str | None, Query(description="Any time in the window; default the latest")] = None,
+    time: Annotated[
+        str | None, Query(description="Any time in the window; default the latest whole one")
+    ] = None,
 ) -> Response:
     """Every pole of one window, with its verdict, worked out again from the stored acceleration."""
     with db.read() as session:
         zone = get_bridge(session, bridge, caller).timezone
-        analyser = Analyser.of(analyses.get_analysis(session, bridge, name))
+        analysis = analyses.get_analysis(session, bridge, name)
+        analyser = Analyser.of(analysis)
         if time:
             at = parse_instant(time, zone, "time")
         else:
-            at = latest_reading(session, bridge, analyser.settings.channels) or 0
+            # The window that is still being recorded has no poles yet.
+            whole = select(func.max(ModalWindow.start)).where(
+                ModalWindow.analysis_id == analysis.id, ModalWindow.reason.is_distinct_from("gaps")
+            )
+            at = session.scalar(whole) or latest_reading(session, bridge, analyser.settings.channels) or 0
         start = at // analyser.settings.length * analyser.settings.length
         length = analyser.settings.length
         if start in analyser.stored(session, start, start + length).summarised_windows(length):
