@@ -7,7 +7,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.arrays import FloatArray, IntArray
-from app.durations import SECOND
+from app.durations import MINUTE, SECOND
 from app.readings import windows
 from app.readings.store import Stored
 from app.readings.windows import SUMMARY_STEP, Totals
@@ -34,6 +34,10 @@ def step_for(span: int, points: int) -> int:
 
 
 def of_channel(stored: Stored, name: str, step: int, points: int) -> Trace:
+    if name in stored.summarised:
+        # Only each minute's totals are left of readings that were dropped.
+        minutes = -(-step // MINUTE) * MINUTE
+        return _envelope(stored.totals(name, minutes), minutes)
     totals = stored.totals(name, step)
     if totals["count"].sum() > points or name in stored.summarised:
         return _envelope(totals, step)

@@ -163,3 +163,13 @@ def test_nothing_is_dropped_before_it_is_analysed_and_no_mode_is_lost_after(clie
     assert "'ratio' reads" in refusal(client.delete(f"{path}/modal-analyses/m"), 409)
     ok(client.delete(f"{path}/datasets/{later}"))
     assert list(series(client, bridge, "ratio")) == pytest.approx([2.6 / 1.5] * 2, rel=0.01)
+
+
+@only_sqlite
+def test_a_close_view_of_dropped_readings_shows_each_minutes_envelope(client):
+    truth = fast(rows=3_000)
+    bridge = new_bridge(client, truth.to_frame())
+    retain(client, bridge)
+    period = {"start": "2024-05-01T00:01Z", "end": "2024-05-01T00:03Z", "points": 5_000}
+    (drawn,) = ok(client.get(f"/bridges/{bridge}/traces", params=period))["items"]
+    assert (drawn["trace"]["every"], drawn["trace"]["high"]) == (60, list(truth.resample("1min").max()[1:3]))
