@@ -1,14 +1,28 @@
 // Every address, and the menu. The first route that matches, and that the key allows, is shown.
 import { BridgeFrame } from "./bridges/frame.js";
 import { BridgeSettings } from "./bridges/settings.js";
+import { FormulaPage } from "./channels/derived.js";
+import { ChannelsPage } from "./channels/page.js";
+import { EventsPage } from "./events/page.js";
 import { BridgeIncidents, InboxPage, useOpenIncidentCount } from "./incidents/inbox.js";
 import { IncidentPage } from "./incidents/page.js";
 import { useActiveJobs } from "./jobs/active.js";
 import { JobsPage } from "./jobs/page.js";
+import { CompareVersionsPage } from "./models/compare.js";
+import { ModelsPage } from "./models/page.js";
+import { TrainPage } from "./models/train.js";
+import { VersionPage, VersionReportPage } from "./models/version-page.js";
+import { ModesPage } from "./modes/page.js";
 import { PortfolioPage } from "./portfolio/page.js";
+import { AvailabilityPage } from "./readings/availability.js";
 import { ComparePage } from "./readings/compare.js";
+import { CyclesPage, RelationPage } from "./readings/explore.js";
+import { BridgeReportPage, PortfolioReportPage } from "./reports/pages.js";
 import { OverviewPage } from "./responses/overview.js";
 import { ResponsePage } from "./responses/page.js";
+import { NewBridgePage } from "./setup/new-bridge.js";
+import { SetupPage } from "./setup/page.js";
+import { UploaderPage, UploadsPage } from "./uploads/page.js";
 
 /** @typedef {import("./core/session.js").Right} Right */
 /** @typedef {import("preact").FunctionComponent<any>} View it is given the path's ids by their names */
@@ -28,6 +42,9 @@ const ofBridge = (path, view, ...needs) => ({
 
 export const ROUTES = [
   page("/", PortfolioPage, "read"),
+  page("/", UploaderPage, "upload"),
+  page("/setup", NewBridgePage, "edit", "network"),
+  page("/reports", PortfolioReportPage, "read"),
   page("/incidents", InboxPage, "read"),
   page("/incidents/:id", IncidentPage, "read"),
   page("/jobs", JobsPage, "read"),
@@ -35,7 +52,22 @@ export const ROUTES = [
   ofBridge("", OverviewPage),
   ofBridge("/responses/:channel", ResponsePage),
   ofBridge("/readings", ComparePage),
+  ofBridge("/readings/availability", AvailabilityPage),
+  ofBridge("/readings/cycles", CyclesPage),
+  ofBridge("/readings/relation", RelationPage),
+  ofBridge("/modes", ModesPage),
   ofBridge("/incidents", BridgeIncidents),
+  ofBridge("/events", EventsPage),
+  ofBridge("/models", ModelsPage),
+  ofBridge("/models/train", TrainPage, "edit"),
+  ofBridge("/models/:model/compare", CompareVersionsPage),
+  ofBridge("/models/:model/versions/:number", VersionPage),
+  ofBridge("/models/:model/versions/:number/report", VersionReportPage),
+  ofBridge("/channels", ChannelsPage),
+  ofBridge("/channels/formula", FormulaPage, "edit"),
+  ofBridge("/uploads", UploadsPage),
+  ofBridge("/report", BridgeReportPage),
+  ofBridge("/setup", SetupPage, "edit"),
   ofBridge("/settings", BridgeSettings, "edit"),
 ];
 
@@ -53,6 +85,7 @@ export const MENU = [
     needs: ["read"],
     useCount: useOpenIncidentCount,
   },
+  { group: "Monitoring", label: "Reports", href: "#/reports", icon: "document", needs: ["read"] },
   {
     group: "Monitoring",
     label: "Jobs",

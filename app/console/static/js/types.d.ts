@@ -10,7 +10,11 @@ type Part<O, K extends string> = O extends { parameters: { [Name in K]?: infer T
     : NonNullable<T>
   : unknown;
 /** The server fills in defaults, which the generated types call required. */
-type Sparse<T> = T extends object ? { [K in keyof T]?: Sparse<T[K]> } : T;
+type Sparse<T> = T extends (infer Item)[]
+  ? Sparse<Item>[]
+  : T extends object
+    ? { [K in keyof T]?: Sparse<T[K]> }
+    : T;
 type Json<R> = R extends { content: { "application/json": infer T } } ? T : undefined;
 
 declare global {

@@ -6,8 +6,9 @@ import { Button } from "../ui/buttons.js";
 import { confirmFirst } from "../ui/dialogs.js";
 import { Checkbox, DurationField, NumberField, SelectField, TextField, ZoneField } from "../ui/fields.js";
 import { Form, useForm } from "../ui/form.js";
-import { Card } from "../ui/layout.js";
+import { Card, Disclosure } from "../ui/layout.js";
 import { toast } from "../ui/toasts.js";
+import { LoggerOptions } from "../uploads/options.js";
 
 const GRADES = { high: "High", medium: "Medium", low: "Low" };
 
@@ -57,6 +58,24 @@ function Description({ bridge }) {
     <//>`;
 }
 
+/** @param {{bridge: Bridge}} props */
+function UploadDefaults({ bridge }) {
+  const form = useForm(
+    /** @type {import("../uploads/options.js").Options} */ (bridge.facts.import_settings ?? {}),
+  );
+
+  async function save() {
+    const stated = Object.entries(form.values).filter(([, value]) => value != null);
+    await patch("/bridges/{bridge}", { bridge: bridge.id }, { import_settings: Object.fromEntries(stated) });
+    toast("Later uploads are read with these settings.");
+  }
+
+  return html`
+    <${Form} submit="Save the defaults" onSubmit=${save}>
+      <${LoggerOptions} options=${form.values} onChange=${form.set} />
+    <//>`;
+}
+
 /** @param {Bridge} bridge */
 function deleteBridge({ id, name, channels }) {
   const readings = channels.reduce((sum, channel) => sum + channel.count, 0);
@@ -79,5 +98,8 @@ export function BridgeSettings({ bridge }) {
   const button = html`<${Button} kind="danger" onClick=${() => deleteBridge(bridge)}>Delete…<//>`;
   return html`
     <${Card} title="Settings"><${Description} bridge=${bridge} /><//>
+    <${Card} title="Defaults for uploads" about="For a logger whose files always need the same settings.">
+      <${Disclosure} title="Show the settings"><${UploadDefaults} bridge=${bridge} /><//>
+    <//>
     <${Card} title="Delete this bridge" about="With its readings, models and alarms." actions=${button} />`;
 }

@@ -5,8 +5,5 @@
 export const channelOptions = (bridge) =>
   bridge.channels.filter((channel) => channel.count).map(({ name, unit }) => ({ value: name, about: unit }));
 
-/**
- * The same for a `SelectField`.
- * @type {(bridge: Bridge) => [string, string][]}
- */
-export const channelPairs = (bridge) => channelOptions(bridge).map(({ value }) => [value, value]);
+/** @param {Bridge} bridge */
+export const channelNames = (bridge) => channelOptions(bridge).map(({ value }) => value);

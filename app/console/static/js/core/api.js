@@ -125,6 +125,20 @@ export const patch = changing("PATCH");
 export const remove = changing("DELETE");
 
 /**
+ * A POST that also says whether it made anything, or found it there already.
+ * @template {PathFor<"post">} P
+ * @param {P} path
+ * @param {ParametersOf<"post", P>} parameters
+ * @param {FormData} body
+ * @returns {Promise<{answer: AnswerOf<"post", P>, isNew: boolean}>}
+ */
+export async function create(path, parameters, body) {
+  const response = await send("POST", path, parameters, body);
+  announceChange();
+  return { answer: await read(response), isNew: response.status === 201 };
+}
+
+/**
  * A POST that changes nothing, such as a dry run or an estimate.
  * @type {Call<"post">}
  */

@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { onBridgeClock } from "../bridges/bridge.js";
 import { dateTime } from "../core/clock.js";
 import { plural } from "../core/format.js";
@@ -6,6 +5,7 @@ import { html } from "../core/html.js";
 import { link } from "../core/router.js";
 import { may } from "../core/session.js";
 import { Button } from "../ui/buttons.js";
+import { useSelection } from "../ui/selection.js";
 import { Table } from "../ui/table.js";
 import { KINDS, Severity, State } from "./labels.js";
 import { respondInDialog } from "./respond.js";
@@ -41,38 +41,17 @@ function summary(incident, zone) {
  * @param {Children} [props.empty]
  */
 export function IncidentList({ incidents, bridgeOf, withBridge = false, choosable = false, empty }) {
-  const [ticked, setTicked] = useState(/** @type {number[]} */ ([]));
   const answerable = choosable && may("edit") ? incidents.filter((each) => each.state !== "cleared") : [];
-  const chosen = answerable.filter((incident) => ticked.includes(incident.id));
+  const { chosen, column, allButton } = useSelection(answerable, ({ id }) => `incident ${id}`);
   const zoneOf = (/** @type {Incident} */ incident) => bridgeOf(incident.bridge).zone;
-  const isAll = chosen.length === answerable.length;
-
-  /** @param {Incident} incident */
-  function tick({ id, state }) {
-    const isTicked = ticked.includes(id);
-    const toggle = () => setTicked(isTicked ? ticked.filter((each) => each !== id) : [...ticked, id]);
-    if (state === "cleared") return "";
-    return html`
-      <input type="checkbox" aria-label=${`Choose incident ${id}`} checked=${isTicked} onChange=${toggle} />`;
-  }
-
+  const respond = html`
+    <${Button} kind="primary" onClick=${() => respondTo(chosen)}>Respond to ${chosen.length}…<//>`;
   return html`
-    ${
-      answerable.length > 0 &&
-      html`
-        <div class="row">
-          <${Button} small onClick=${() => setTicked(isAll ? [] : answerable.map((incident) => incident.id))}>
-            ${isAll ? "Choose none" : "Choose all"}
-          <//>
-          <${Button} small disabled=${!chosen.length} onClick=${() => respondTo(chosen)}>
-            Respond to ${chosen.length || "those chosen"}…
-          <//>
-        </div>`
-    }
+    ${answerable.length > 0 && html`<div class="row">${allButton}${chosen.length > 0 && respond}</div>`}
     <${Table}
       label="Incidents" rows=${incidents} rowKey=${(incident) => incident.id} empty=${empty}
       columns=${[
-        answerable.length > 0 && { title: "", cell: tick },
+        answerable.length > 0 && column,
         { title: "What happened", wide: true, cell: (each) => summary(each, zoneOf(each)) },
         withBridge && {
           title: "Bridge",

@@ -38,10 +38,11 @@ export async function loadTraces(query) {
  * @param {Bridge} props.bridge
  * @param {string[]} props.names
  * @param {import("../charts/period.js").View} props.view
+ * @param {boolean} [props.small] whether even a few stand side by side
  * @param {boolean} [props.together] whether those with the same unit share a chart
  */
-export function ReadingsCharts({ bridge, names, view, together }) {
-  const isMany = !together && names.length > MOST_STACKED;
+export function ReadingsCharts({ bridge, names, view, small, together }) {
+  const isMany = !together && (small || names.length > MOST_STACKED);
   const points = names.length > MOST_STACKED ? POINTS.small : POINTS.large;
   const query = { bridge: bridge.id, channel: names, points, ...view.query };
   const traces = useLoad(() => loadTraces(query), [query], SELDOM);

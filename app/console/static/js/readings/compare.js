@@ -1,5 +1,5 @@
 import { channelOf, extentOf } from "../bridges/bridge.js";
-import { channelOptions } from "../channels/options.js";
+import { channelNames, channelOptions } from "../channels/options.js";
 import { PeriodBar, usePeriod } from "../charts/period.js";
 import { getFile } from "../core/api.js";
 import { plural } from "../core/format.js";
@@ -22,7 +22,7 @@ const LAYOUTS = { apart: "A chart each", together: "Together by unit" };
 export function useChosenChannels(bridge) {
   const [query] = useQuery();
   const { watched, inputs, worst_change } = bridge.status;
-  const first = channelOptions(bridge).map(({ value }) => value);
+  const first = channelNames(bridge);
   const usual = watched.length ? [worst_change?.channel ?? watched[0], inputs[0]] : first.slice(0, 3);
   return (query.has("channel") ? query.getAll("channel") : usual).filter((name) => channelOf(bridge, name));
 }

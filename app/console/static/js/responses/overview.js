@@ -10,6 +10,7 @@ import { may } from "../core/session.js";
 import { loadOutstanding } from "../incidents/inbox.js";
 import { IncidentList } from "../incidents/list.js";
 import { Jobs } from "../jobs/progress.js";
+import { Offers } from "../models/page.js";
 import { ReadingsCharts } from "../readings/charts.js";
 import { NoReadings } from "../readings/frame.js";
 import { Button, Segmented } from "../ui/buttons.js";
@@ -86,7 +87,8 @@ function Responses({ bridge, trends: unsorted }) {
 function WithoutModel({ bridge }) {
   const names = bridge.status.watched;
   const view = usePeriod(extentOf(bridge, names), bridge.zone);
-  const setUp = html`<${Button} kind="primary" href=${`${bridge.href}/setup`}>Start watching<//>`;
+  const setUp = html`
+    <${Button} kind="primary" href=${`${bridge.href}/setup?step=channels`}>Start watching<//>`;
   return html`
     ${
       names.length > 0 &&
@@ -109,6 +111,7 @@ export function OverviewPage({ bridge }) {
   return html`
     <${Jobs} bridge=${bridge.id} />
     ${isWatched(bridge.status) && html`<${Situation} bridge=${bridge} />`}
+    <${Offers} bridge=${bridge} />
     <${TrainingFindings} bridge=${bridge} />
     <${Loaded} from=${trends} height=${480}>
       ${(all) =>

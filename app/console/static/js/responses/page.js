@@ -1,4 +1,5 @@
 import { extentOf } from "../bridges/bridge.js";
+import { editChannels } from "../channels/edit.js";
 import { PeriodBar, usePeriod } from "../charts/period.js";
 import { getAll, getFile } from "../core/api.js";
 import { date } from "../core/clock.js";
@@ -26,12 +27,15 @@ function Response({ bridge, trend }) {
   );
   const fitness = fitnessOf(bridge, trend);
   const flags = { model, target: channel, ...view.query };
-  const accept = () => acceptLevel(bridge, channel);
+  const own = bridge.channels.filter(({ name }) => name === channel);
+  const changes = html`
+    <${Button} icon="edit" onClick=${() => editChannels(bridge, own)}>Tolerance and limits<//>
+    <${Button} onClick=${() => acceptLevel(bridge, channel)}>Accept the level…<//>`;
   return html`
     <header class="section-header">
       <div><${BackLink} href=${bridge.href} label="All responses" /><h2>${channel}</h2></div>
       <div class="row">
-        ${may("edit") && html`<${Button} onClick=${accept}>Accept the level…<//>`}
+        ${may("edit") && changes}
         <${ExportButton}
           name=${channel} about="Each measurement in view, with its control value, limits and flag."
           load=${(format) => getFile("/models/{model}/residual-flags", { ...flags, format })}

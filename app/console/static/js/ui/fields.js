@@ -110,13 +110,16 @@ export function ListField({ placeholder, ...field }) {
 }
 
 /**
- * `options` are words by value, or pairs of a value and its words. `blank` names the choice of none.
+ * `options` are words by value, or a list of values or of pairs. `blank` names the choice of none.
  * @template {string | number} T
- * @param {Labelled & {options: Record<T, string> | [T, string][], blank?: string,
+ * @param {Labelled & {options: Record<T, string> | ([T, string] | T)[], blank?: string,
  *   value: string | number | null | undefined, onChange(value: NoInfer<T> | null): void}} props
  */
 export function SelectField({ options, blank, ...field }) {
-  const pairs = /** @type {[T, string][]} */ (Array.isArray(options) ? options : Object.entries(options));
+  const listed = Array.isArray(options) ? options : Object.entries(options);
+  const pairs = /** @type {[T, string][]} */ (
+    listed.map((each) => (Array.isArray(each) ? each : [each, each]))
+  );
   /** @param {Event} event */
   const choose = (event) =>
     field.onChange(pairs.find(([value]) => String(value) === textOf(event))?.[0] ?? null);

@@ -8,7 +8,7 @@ import { Notice } from "./states.js";
 /**
  * What ties a field to its value.
  * @template T
- * @typedef {{name?: string, value: T, onChange(value: T): void}} Bound
+ * @typedef {{name?: string, value: T, onChange(value: T | null): void}} Bound
  */
 
 /**

@@ -68,15 +68,15 @@ export function useCurrent(links) {
   return reached.sort((a, b) => pathOf(b.href).length - pathOf(a.href).length)[0];
 }
 
-/** @param {{label: string, links: Link[], minor?: boolean}} props */
-export function Tabs({ label, links, minor }) {
+/** @param {{label: string, links: Link[], minor?: boolean, noneCurrent?: boolean}} props */
+export function Tabs({ label, links, minor, noneCurrent }) {
   const current = useCurrent(links);
   /** @param {HTMLElement | null} tab */
   const reveal = (tab) => tab?.parentElement?.scrollTo({ left: tab.offsetLeft - 80 });
   return html`
     <nav class=${minor ? "segmented" : "tabs"} aria-label=${label}>
       ${links.map((each) =>
-        each === current
+        each === current && !noneCurrent
           ? html`<a href=${each.href} aria-current="page" ref=${reveal}>${each.label}</a>`
           : html`<a href=${each.href}>${each.label}</a>`,
       )}
