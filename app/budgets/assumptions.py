@@ -6,22 +6,24 @@ from app.budgets.futures import Futures
 from app.budgets.schemas import DeteriorationOut
 from app.estimates.pricing import Pricing
 
-_TRAITS = {"area": "deck area", "components": "component ratings"}
+_TRAITS = {"area": "deck area", "components": "component ratings", "years_since_fall": "a recent fall"}
 
 
 def describe_deterioration(futures: Futures) -> DeteriorationOut | None:
     if futures.request.transitions:
         return None
-    model = futures.network.deterioration
+    model = futures.network.falls
     effects = {}
     for term, effect in model.effects.items():
-        if term.level is None:
+        if term.trait == "years_since_fall":
+            effects["recent_fall"] = round(np.exp(effect), 3)
+        elif term.level is None:
             # From 25 to 50, since age enters with an offset.
             low, high = term.column(np.array([25.0, 50.0]))
             effects[term.trait] = round(np.exp(effect * (high - low)), 3)
         else:
             effects[f"{term.trait}: {term.level}"] = round(np.exp(effect), 3)
-    half_life = model.falls.half_life if np.isfinite(model.falls.half_life) else None
+    half_life = model.half_life if np.isfinite(model.half_life) else None
     return DeteriorationOut(pairs=len(futures.portfolio.pairs), half_life_years=half_life, effects=effects)
 
 
@@ -51,7 +53,7 @@ def assumptions(futures: Futures, pricing: Pricing) -> list[str]:
 def _deterioration(futures: Futures) -> str:
     if futures.request.transitions:
         return "Deterioration follows the supplied transitions."
-    portfolio, model = futures.portfolio, futures.network.deterioration
+    portfolio, model = futures.portfolio, futures.network.falls
     whose = (
         "all owners' bridges, since these have too few"
         if portfolio.borrows_pairs
@@ -62,10 +64,8 @@ def _deterioration(futures: Futures) -> str:
         f"Deterioration is learned from {len(portfolio.pairs):,} pairs of inspections of {whose}. "
         f"It depends on {', '.join(['condition', *traits])}."
     )
-    if np.isfinite(model.falls.half_life):
-        sentence += (
-            f" Its pace has changed, so recent years count more (half-life: {model.falls.half_life:g})."
-        )
+    if np.isfinite(model.half_life):
+        sentence += f" An inspection counts half as much as one {model.half_life:g} years later."
     return sentence
 
 
@@ -75,5 +75,5 @@ def _staleness(futures: Futures) -> list[str]:
         return []
     return [
         f"Bridges last inspected before {futures.request.start_year - 1} are taken to have deteriorated "
-        f"since, without work: {count:,} of them."
+        f"since, without work unless a scenario goes on as before: {count:,} of them."
     ]

@@ -70,7 +70,7 @@ def forecast(database: Database, job: Job, progress: Progress) -> Commit:
         condition_scale=portfolio.states.scale,
         bridges=len(portfolio.bridges),
         assumptions=assumptions(futures, pricing),
-        transitions=futures.network.deterioration.matrix[::-1, ::-1].round(6).tolist(),
+        transitions=futures.network.falls.matrix[::-1, ::-1].round(6).tolist(),
         deterioration=describe_deterioration(futures),
         scenarios=scenarios,
         incidents=[OpenIncident(bridge=bridge, incident=number) for bridge, number in incidents.items()],

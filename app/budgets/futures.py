@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 
 from app.analysis.budget.allocation import Measure, benefits, rank_works
-from app.analysis.budget.deterioration import Deterioration
+from app.analysis.budget.deterioration import Moves
 from app.analysis.budget.learning import learn
 from app.analysis.budget.luck import RandomLuck
 from app.analysis.budget.simulation import Year, simulate
@@ -20,7 +21,7 @@ from app.budgets.prices import PriceList
 from app.budgets.requests import ForecastIn, Scenario, Target
 from app.budgets.schemas import CurvePoint, TargetOut
 
-_RUN_CELLS, _RUNS = 2_000_000, (100, 1_000)
+_RUN_CELLS, _RUNS = 1_000_000, (50, 1_000)
 # The curve's budgets, as multiples of the one that was found.
 _CURVE = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)
 
@@ -32,14 +33,14 @@ class Futures:
         self.request, self.portfolio, self.prices = request, portfolio, prices
         bridges, states = portfolio.bridges, portfolio.states
         if not request.transitions or any(each.policy == "as_before" for each in request.scenarios):
-            deterioration, self._practice = learn(portfolio.pairs, len(states))
+            falls, self._practice = learn(portfolio.pairs, len(states))
         if request.transitions:
-            deterioration = Deterioration.of_matrix(np.array(request.transitions)[::-1, ::-1])
+            falls = Moves.of_matrix(np.array(request.transitions)[::-1, ::-1])
         self.network = Network(
             states=bridges["state"].to_numpy(),
             years_since=request.start_year - bridges["year"].to_numpy(),
             traits=portfolio.traits,
-            deterioration=deterioration,
+            falls=falls,
             committed=portfolio.committed,
         )
         self.runs = int(np.clip(_RUN_CELLS // len(bridges), *_RUNS))
@@ -69,7 +70,10 @@ class Futures:
         if not is_as_before:
             return strategy
         states = self.network.states
-        estimated = prices(0)[np.arange(len(states)), states] @ self._practice.chances[states]
+        chances = expit(
+            self._practice.log_odds[states] + np.log(self._practice.pace(**vars(self.network.traits)))
+        )
+        estimated = prices(0)[np.arange(len(states)), states] @ chances
         return replace(strategy, practice=self._practice, billed=self.prices.billing(float(estimated)))
 
     def find_budget(self, target: Target, strategy: Strategy) -> TargetOut:
@@ -89,12 +93,12 @@ class Futures:
                 needs.append(np.bincount(year.done.run, year.done.cost, 1).max())
             return {name: measure.of(year.states) for name, measure in self.measures.items()}
 
-        def reaches(budget: float) -> bool:
-            return bool(sign * outcome(budget)[name].mean() <= sign * value)
+        def shortfall(budget: float) -> float:
+            return float(sign * (outcome(budget)[name].mean() - value))
 
-        is_reached = reaches(np.inf)
+        is_reached = shortfall(np.inf) <= 0
         ample = rounded(1.01 * max(needs))
-        found = least_budget(reaches, ample) if is_reached else np.inf
+        found = least_budget(shortfall, ample) if is_reached else np.inf
         middle = found if 0 < found < np.inf else ample / 4
         curve = [
             CurvePoint.model_validate(

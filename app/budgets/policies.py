@@ -119,6 +119,7 @@ def _rules(scenario: Scenario, states: States, period: range) -> Rules:
         lasts=np.array([each.lasts_years for each in chosen]),
         slows_to=np.array([1 - each.slows_by for each in chosen], float),
         renews=np.array([each.renews for each in chosen]),
+        is_priced=np.array([each.unit_cost is not None for each in chosen]),
     )
     if isinstance(scenario.safety_floor, str):
         floor = states.last_critical if scenario.safety_floor == "default" else -1

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, and_, func, select, true, tuple_
 from sqlalchemy.orm import Session
 
 from app.alarms.tables import Alarm
@@ -18,6 +18,7 @@ from app.bridges.tables import Bridge
 from app.budgets.requests import Between, BridgeFilter, ForecastIn
 from app.budgets.schemas import LeftOutBridge
 from app.core.errors import Invalid
+from app.costs.records import EARLIEST_YEAR_BUILT
 from app.costs.schemas import COMPONENTS
 from app.costs.tables import Inspection
 
@@ -26,6 +27,8 @@ _FACTS = (
     *("deck_area_m2", "year_built", "year_rebuilt", "material", "daily_traffic"),
 )
 _NUMBERS = ("nbi_year", "deck_area_m2", "year_built", "year_rebuilt", "daily_traffic")
+# Every state's highway agency is owner 01 in the NBI.
+_OWNER = (func.coalesce(Bridge.nbi_state, ""), func.coalesce(Bridge.owner, ""))
 # An owner with fewer bridges shows no rhythm of inspections of its own.
 _LEAST_PEERS = 10
 # The least and the most years that a bridge may lag behind its owner's others before it counts as gone.
@@ -49,20 +52,28 @@ class Portfolio:
 
 def load_portfolio(session: Session, request: ForecastIn) -> Portfolio:
     """Other owners' bridges have no part in it, unless these owners' own inspections are too few."""
-    everyone = _all_bridges(session, request.filter)
-    owned = everyone[everyone["network"].isin(everyone["network"][everyone["is_wanted"]])]
-    all_history = _inspections(session, request.start_year)
-    history = all_history[all_history["bridge"].isin(owned.index)]
+    wanted = and_(true(), *_conditions(request.filter))
+    is_owned = tuple_(*_OWNER).in_(select(*_OWNER).where(wanted).correlate(None))
+    owned, history = _bridges(session, is_owned), _inspections(session, is_owned, request.start_year)
+    owned["is_wanted"] = owned.index.isin(session.scalars(select(Bridge.id).where(wanted)).all())
+    if history.empty and len(owned):
+        raise Invalid(
+            f"No bridge has an inspection by {request.start_year}. POST /v1/inspections imports them."
+        )
     states = _states(history, request)
-    pairs = _pairs(history, owned, states)
+    history = _with_states(history, states)
+    gaps = history["year"].diff()[history["bridge"].duplicated()]
     last = history.drop_duplicates("bridge", keep="last").set_index("bridge")
-    candidates = owned.join(last.assign(state=states.of(last["rating"].to_numpy())))
-    has_left = _has_left(candidates, everyone, pairs, request.start_year)
+    candidates = owned.join(last)
+    has_left = _has_left(candidates, gaps, request.start_year)
     bridges, left_out = _choose(candidates.assign(has_left=has_left)[candidates["is_wanted"]], request)
 
-    borrows_pairs = len(pairs) < LEAST_PAIRS
+    borrows_pairs = len(gaps) < LEAST_PAIRS
     if borrows_pairs:
-        pairs = _pairs(all_history, everyone, states)
+        all_history = _with_states(_inspections(session, true(), request.start_year), states)
+        pairs = _pairs(all_history, _bridges(session, true()))
+    else:
+        pairs = _pairs(_with_removals(history, last[has_left[last.index]], int(gaps.median()), states), owned)
     if not request.transitions or any(scenario.policy == "as_before" for scenario in request.scenarios):
         pairs.check_enough()
     return Portfolio(
@@ -78,8 +89,9 @@ def load_portfolio(session: Session, request: ForecastIn) -> Portfolio:
 
 
 def read_frame(session: Session, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
-    result = session.connection().execute(query)
-    return pd.DataFrame(result.all(), columns=list(result.keys()))
+    with session.connection().execute(query) as result:
+        # The driver's own tuples take a third of the time.
+        return pd.DataFrame.from_records(result.cursor.fetchall(), columns=list(result.keys()))
 
 
 def _conditions(wanted: BridgeFilter) -> list[ColumnElement[bool]]:
@@ -94,21 +106,16 @@ def _conditions(wanted: BridgeFilter) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _all_bridges(session: Session, wanted: BridgeFilter) -> pd.DataFrame:
-    bridges = read_frame(session, select(*(getattr(Bridge, name) for name in _FACTS)))
-    bridges = bridges.set_index("id").sort_index().astype(dict.fromkeys(_NUMBERS, float))
-    bridges["is_wanted"] = bridges.index.isin(session.scalars(select(Bridge.id).where(*_conditions(wanted))))
-    # Every state's highway agency is owner 01 in the NBI.
-    bridges["network"] = bridges.groupby(["nbi_state", "owner"], dropna=False).ngroup()
-    return bridges
+def _bridges(session: Session, which: ColumnElement[bool]) -> pd.DataFrame:
+    bridges = read_frame(session, select(*(getattr(Bridge, name) for name in _FACTS)).where(which))
+    return bridges.set_index("id").sort_index().astype(dict.fromkeys(_NUMBERS, float) | {"in_service": bool})
 
 
-def _inspections(session: Session, start_year: int) -> pd.DataFrame:
+def _inspections(session: Session, which: ColumnElement[bool], start_year: int) -> pd.DataFrame:
     """In order of bridge, then year."""
-    history = read_frame(session, select(Inspection).where(Inspection.year <= start_year))
-    if history.empty:
-        raise Invalid(f"No bridge has an inspection by {start_year}. POST /v1/inspections imports them.")
-    history = history.sort_values(["bridge", "year"])
+    own = Inspection.bridge.in_(select(Bridge.id).where(which))
+    history = read_frame(session, select(Inspection).where(own, Inspection.year <= start_year))
+    history = history.astype({"year": np.int64}).sort_values(["bridge", "year"])
     # An inspection in the first year may show that year's work, so one from the year before goes first.
     follows_last_years = history["bridge"].duplicated() & (history["year"].diff() == 1)
     history = history[(history["year"] < start_year) | ~follows_last_years]
@@ -130,48 +137,63 @@ def _states(history: pd.DataFrame, request: ForecastIn) -> States:
         if not request.transitions or len(request.transitions) == len(states):
             return states
     raise Invalid(
-        f"`transitions` needs {len(own)} rows, for the conditions {', '.join(map(str, own.labels[::-1]))}; "
-        "or 10 for NBI ratings, or 5 for classes."
+        f"`transitions` needs {len(own)} rows, for the conditions {', '.join(map(str, own.labels[::-1]))}."
     )
+
+
+def _with_states(history: pd.DataFrame, states: States) -> pd.DataFrame:
+    """With each inspection's state, and the year in which its bridge was seen to fall into that."""
+    state = pd.Series(states.of(history["rating"].to_numpy()), history.index)
+    step = state.diff().where(history["bridge"].duplicated(), 1)
+    fell_in = history["year"].astype(float).where(step < 0, -np.inf).where(step != 0).ffill()
+    return history.assign(state=state, fell_in=fell_in)
+
+
+def _with_removals(history: pd.DataFrame, gone: pd.DataFrame, usual_gap: int, states: States) -> pd.DataFrame:
+    """Poor bridges that are `gone` count as renewed. Past practice would otherwise look too idle."""
+    latest = history["year"].max()
+    poor = gone[(gone["state"] <= states.last_poor) & (gone["year"] < latest)].reset_index()
+    renewed = poor.assign(year=(poor["year"] + usual_gap).clip(upper=latest), state=states.restored)
+    return pd.concat([history, renewed]).sort_values(["bridge", "year"])
 
 
 def _traits(bridges: pd.DataFrame) -> Traits:
     """In each row's `year`. A year of building or rebuilding that lies after it says nothing of then."""
     years = bridges[["year_built", "year_rebuilt"]]
-    built = years.where((years > 0) & years.le(bridges["year"], axis=0)).max(axis=1)
+    built = years.where((years >= EARLIEST_YEAR_BUILT) & years.le(bridges["year"], axis=0)).max(axis=1)
     return Traits(
         age=(bridges["year"] - built).to_numpy(float),
         material=bridges["material"].astype(object).where(bridges["material"].notna(), None).to_numpy(),
         traffic=bridges["daily_traffic"].to_numpy(float),
         area=bridges["deck_area_m2"].to_numpy(float),
         components=bridges["worst_components"].to_numpy(float),
+        years_since_fall=(bridges["year"] - bridges["fell_in"]).to_numpy(float),
     )
 
 
-def _pairs(history: pd.DataFrame, bridges: pd.DataFrame, states: States) -> Pairs:
+def _pairs(history: pd.DataFrame, bridges: pd.DataFrame) -> Pairs:
     facts = bridges[["year_built", "year_rebuilt", "material", "daily_traffic", "deck_area_m2"]]
     rows = history.join(facts, on="bridge")
     return Pairs.of(
         rows["bridge"].to_numpy(),
         rows["year"].to_numpy(np.int64),
-        states.of(rows["rating"].to_numpy()),
+        rows["state"].to_numpy(),
         _traits(rows),
     )
 
 
-def _has_left(bridges: pd.DataFrame, everyone: pd.DataFrame, pairs: Pairs, start_year: int) -> pd.Series:
+def _has_left(bridges: pd.DataFrame, gaps: pd.Series, start_year: int) -> pd.Series:
     """Whether each bridge is missing from its owner's latest NBI file, or from its latest inspections."""
 
     def latest(column: str) -> pd.Series:
         """The year that most of a bridge's peers have reached."""
-        peers = bridges.groupby("network")[column]
-        others = everyone if column in everyone else bridges[bridges["is_wanted"]]
-        by_state = others.groupby(others["nbi_state"].fillna(""))[column].median()
-        wider = bridges["nbi_state"].fillna("").map(by_state)
-        own = peers.transform("quantile", 0.75, interpolation="lower")
-        return own.where(peers.transform("count") >= _LEAST_PEERS, wider)
+        peers, wider = (
+            bridges.groupby(by, dropna=False)[column] for by in (["nbi_state", "owner"], "nbi_state")
+        )
+        own, others = (group.transform("quantile", 0.75, interpolation="lower") for group in (peers, wider))
+        return own.where(peers.transform("count") >= _LEAST_PEERS, others)
 
-    usual_gap = np.quantile(pairs.years, 0.95) if len(pairs) else np.inf
+    usual_gap = gaps.quantile(0.95) if len(gaps) else np.inf
     is_overdue = latest("year") - bridges["year"] >= np.clip(usual_gap, *_OVERDUE_YEARS)
     latest_file = latest("nbi_year")
     is_listed = bridges["nbi_year"] >= np.minimum(latest_file, start_year)

@@ -29,6 +29,7 @@ class PriceList:
         self._real_costs = cache(self._estimate)
         levels = pricing.price_level(np.array(request.period, float))
         self._levels = levels / levels[0] if request.money == "nominal" else np.ones(request.years)
+        self.yearly_rise = float(self._levels[-1] ** (1 / max(request.years - 1, 1)))
 
     def _estimate(self, year: int, state: int, work_type: str | None) -> FloatArray:
         first, rating = self._request.start_year, self._portfolio.states.ratings[state]
@@ -65,28 +66,34 @@ class PriceList:
 
         Inspections show more improvements than there are records, and the records may be of the dearer ones.
         """
-        spent = self._past_spending
-        if len(spent) < _LEAST_SPENDING_YEARS or not estimated:
-            return Billing(share=1, swing=0)
-        recent = spent.ewm(halflife=_SPENDING_HALF_LIFE).mean()
-        # A year without records is a low year, not an infinitely low one.
-        surprises = np.log((spent / recent.shift()).dropna().clip(0.2, 5))
-        return Billing(recent.iloc[-1] / estimated, float(np.sqrt(np.mean(surprises**2))))
+        past = self._past_spending
+        if len(past) < _LEAST_SPENDING_YEARS or not estimated:
+            return Billing(share=1, error=0, swing=0)
+        weights = 0.5 ** (np.arange(len(past))[::-1] / _SPENDING_HALF_LIFE)
+        weights /= weights.sum()
+        level, records = weights @ past[["spent", "records"]].to_numpy()
+        scatter = np.sqrt(weights @ (past["spent"] / level - 1) ** 2)
+        # The works' sizes and overruns are simulated, so from year to year only their number has to swing.
+        swing = np.std((past["records"] / records).to_numpy())
+        return Billing(level / estimated, error=scatter * np.sqrt(weights @ weights), swing=float(swing))
 
 
-def _past_spending(session: Session, pricing: Pricing, portfolio: Portfolio, start_year: int) -> pd.Series:
-    """By year, in the first year's prices: these bridges' share, by area, of what their owners spent."""
+def _past_spending(session: Session, pricing: Pricing, portfolio: Portfolio, start_year: int) -> pd.DataFrame:
+    """By year: these owners' `records`, and these bridges' share by area of what they `spent`.
+
+    That is in the first year's prices.
+    """
     last_year = min(pricing.model.last_year, start_year - 1)
     query = select(CostRecord.bridge, CostRecord.year, CostRecord.cost).where(
         CostRecord.currency == pricing.model.currency, CostRecord.year <= last_year
     )
-    records = read_frame(session, query)
+    records = read_frame(session, query).astype({"cost": float}).query("cost > 0")
     own = records[records["bridge"].isin(portfolio.owned.index)]
     own = own if len(own) else records[records["bridge"].isna()]
-    spent = own["cost"].astype(float).groupby(own["year"]).sum()
-    spent = spent[spent > 0]
-    if spent.empty:
-        return spent
-    spent = spent.reindex(range(spent.index.min(), spent.index.max() + 1), fill_value=0)
-    levels = pricing.price_level(np.append(spent.index, start_year).astype(float))
-    return spent * levels[-1] / levels[:-1] * portfolio.traits.area.sum() / portfolio.owned.sum()
+    past = own.groupby("year").agg(spent=("cost", "sum"), records=("cost", "size"))
+    if past.empty:
+        return past
+    past = past.reindex(range(past.index.min(), past.index.max() + 1), fill_value=0)
+    levels = pricing.price_level(np.append(past.index, start_year).astype(float))
+    share = portfolio.traits.area.sum() / portfolio.owned.sum()
+    return past.assign(spent=past["spent"] * levels[-1] / levels[:-1] * share)

@@ -9,6 +9,7 @@ from app.analysis.budget.luck import TypicalLuck
 from app.analysis.budget.simulation import Works, simulate
 from app.analysis.budget.strategy import Strategy
 from app.analysis.cost.model import CostModel
+from app.analysis.cost.spread import TAILS
 from app.budgets.futures import Futures
 from app.budgets.risk import Risk
 from app.budgets.schemas import ProgrammedWork, WorkOverCap
@@ -45,7 +46,8 @@ def draw_up(futures: Futures, strategy: Strategy, floor: int, risk: Risk, model:
     nth = works.groupby("position").cumcount().to_numpy()
     works["probability"] = (risk.work_counts[:, works["position"]] > nth).mean(axis=0).round(4)
     for name, ratios in zip(("lower", "upper"), _cost_bounds(model, futures), strict=True):
-        ratio = np.where(works["is_fixed"], 1, ratios[works["year"] - futures.request.start_year])
+        ratio = ratios[works["is_priced"].astype(int), works["year"] - futures.request.start_year]
+        ratio = np.where(works["is_fixed"], 1, ratio)
         works[name] = (works["cost"] * ratio).round(2)
 
     over_cap = pd.concat(too_dear).drop_duplicates("position", keep="last")
@@ -70,12 +72,16 @@ def _table(works: Works, year: int, futures: Futures, strategy: Strategy, floor:
         expected_condition=labels[works.state],
         cost=works.cost,
         is_fixed=works.is_fixed,
+        is_priced=strategy.treatments.is_priced[works.state],
     )
 
 
 def _cost_bounds(model: CostModel, futures: Futures) -> np.ndarray:
-    """The 90% interval of one work's actual over its expected cost, shape (2, years)."""
+    """The 90% interval of one work's actual over its expected cost, shape (2, 2, years).
+
+    For each end, first that of an estimated work, then that of one whose price was stated.
+    """
     random = np.random.default_rng(futures.request.seed)
     ahead = np.array(futures.request.period, float) - model.last_year
     shared = model.spread.shared_overruns(random, _COST_DRAWS, ahead)
-    return np.quantile(shared * model.spread.overruns(random, (_COST_DRAWS, 1)), [0.05, 0.95], axis=0)
+    return np.quantile([shared * model.spread.overruns(random, (_COST_DRAWS, 1)), shared], TAILS, axis=1)

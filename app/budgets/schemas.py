@@ -66,19 +66,24 @@ class WorkOverCap(BaseModel):
     year: int = Field(description="In which it falls due")
     treatment: str
     incident: int | None
+    condition: Condition = Field(description="When last inspected")
     expected_condition: Condition
     cost: float
     cap: float
 
 
 class EndState(BaseModel):
-    """What a scenario leaves to those who come after it."""
+    """What a scenario leaves to those who come after it, on average over the simulated futures."""
 
     liability: float = Field(
         description="Renewing every poor bridge, and the used share of every other's life, in the last year"
     )
-    discounted: float
-    cost_with_liability: float = Field(description="Discounted: the figure to compare scenarios by")
+    discounted: float = Field(description="The liability, at its value in the first year")
+    lost_service: float = Field(
+        description="Each year that a bridge is poor, at what a sound one costs for a year. Discounted"
+    )
+    mean_cost: float = Field(description="Of the works, discounted. The programme is those of one future")
+    cost_with_liability: float = Field(description="The last three together: what to compare scenarios by")
     poor_bridge_years: float = Field(description="The poor bridges of all years, added up")
 
 
@@ -130,7 +135,7 @@ class DeteriorationOut(BaseModel):
     half_life_years: float | None = Field(description="Of an inspection's weight; null if all count alike")
     effects: dict[str, float] = Field(
         description="The factor on the odds of a fall: for twice the age, traffic, deck area or number of "
-        "worst components, or for a material. Only traits that help are used"
+        "worst components; for a material; or after a recent fall. Only traits that help are used"
     )
 
 

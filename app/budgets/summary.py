@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from app.analysis.budget.strategy import Strategy
+from app.analysis.cost.spread import TAILS
 from app.arrays import FloatArray
 from app.budgets.futures import Futures
 from app.budgets.programme import Programme
-from app.budgets.requests import Scenario
+from app.budgets.requests import ForecastIn, Scenario
 from app.budgets.risk import Risk, YearsRisk
 from app.budgets.schemas import (
     EndState,
@@ -19,8 +20,6 @@ from app.budgets.schemas import (
     WorkOverCap,
 )
 from app.core.database import Json
-
-_TAILS = [0.05, 0.95]
 
 
 def summarise(
@@ -46,17 +45,11 @@ def summarise(
     ]
     spent = np.sum([year.spent for year in risk.years], axis=0)
     total = _spending(by_year["sum"].sum(), spent, sum(year.discounted for year in years))
-    liability = risk.liability * request.discount(request.period[-1])
     return ScenarioOut(
         name=scenario.name,
         objective=scenario.pursued,
         total=total,
-        end_state=EndState(
-            liability=round(risk.liability, 2),
-            discounted=round(liability, 2),
-            cost_with_liability=round(total.discounted + liability, 2),
-            poor_bridge_years=round(sum(year.poor_bridges for year in years), 2),
-        ),
+        end_state=_end_state(risk, request),
         target=target,
         notes=_notes(years, programme, strategy, target),
         years=years,
@@ -71,15 +64,30 @@ def _rows(table: pd.DataFrame) -> list[object]:
 
 def _spending(cost: float, by_run: FloatArray, discounted: float) -> Spending:
     # In a small network, the year of one large work is less certain than one in twenty.
-    lower, upper = np.quantile(by_run, _TAILS)
+    lower, upper = np.quantile(by_run, TAILS)
     amounts = {"cost": cost, "lower": min(lower, cost), "upper": max(upper, cost), "discounted": discounted}
     return Spending(**{name: round(amount, 2) for name, amount in amounts.items()})
+
+
+def _end_state(risk: Risk, request: ForecastIn) -> EndState:
+    discounts = np.array([request.discount(year) for year in request.period])
+    parts = {
+        "mean_cost": discounts @ [year.expected_cost for year in risk.years],
+        "lost_service": discounts @ [year.lost_service for year in risk.years],
+        "discounted": discounts[-1] * risk.liability,
+    }
+    figures = parts | {
+        "liability": risk.liability,
+        "cost_with_liability": sum(parts.values()),
+        "poor_bridge_years": sum(year.measures["poor_bridges"].mean() for year in risk.years),
+    }
+    return EndState(**{name: round(figure, 2) for name, figure in figures.items()})
 
 
 def _conditions(year: YearsRisk, labels: list[float]) -> Json:
     figures = {name: by_run.mean() for name, by_run in year.measures.items()}
     for name in ("poor_bridges", "poor_area_share"):
-        figures[f"{name}_lower"], figures[f"{name}_upper"] = np.quantile(year.measures[name], _TAILS)
+        figures[f"{name}_lower"], figures[f"{name}_upper"] = np.quantile(year.measures[name], TAILS)
     return {name: round(figure, 4) for name, figure in figures.items()} | {
         "backlog": round(year.backlog, 2),
         "backlog_bridges": round(year.backlog_bridges, 2),

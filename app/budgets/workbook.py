@@ -17,7 +17,7 @@ from app.formats.workbook_export import export_workbook
 _NAMES = Among(select(Bridge.id, Bridge.name), Bridge.id)
 _MONEY = (
     *("cost", "lower", "upper", "discounted", "cap", "backlog", "annual_budget", "Total cost", "90% from"),
-    *("90% to", "Discounted cost", "Liability at the end", "Cost and liability, discounted"),
+    *("90% to", "Discounted cost", "Liability at the end", "Whole cost"),
     *("Backlog at the end", "Yearly budget found"),
 )
 _SHARES = (
@@ -28,6 +28,15 @@ _COUNTS = (
     *("poor_bridges", "poor_bridges_lower", "poor_bridges_upper", "critical_bridges", "backlog_bridges"),
     *("Poor bridges at the end", "Critical bridges at the end"),
 )
+_TERMS = {
+    "Liability at the end": "Renewing every poor bridge then, and the used share of every other's life.",
+    "Whole cost": "The figure to compare scenarios by. It is discounted, and adds up the mean cost of works, "
+    "the liability, and each year that a bridge is poor at what a sound one costs for a year.",
+    "lower, upper": "The ends of a 90% interval.",
+    "overrun_chance": "That a year's actual costs exceed its cap.",
+    "condition, expected_condition": "When last inspected, and when the work begins.",
+    "probability": "The share of simulated futures in which the bridge gets this work, in any year.",
+}
 
 
 def workbook(session: Session, forecast: Forecast) -> bytes:
@@ -92,7 +101,7 @@ def _totals(scenario: ScenarioOut, currency: str) -> dict[str, Any]:
         "90% to": total.upper,
         "Discounted cost": total.discounted,
         "Liability at the end": end.liability if end else None,
-        "Cost and liability, discounted": end.cost_with_liability if end else None,
+        "Whole cost": end.cost_with_liability if end else None,
         "Backlog at the end": last.backlog,
         "Poor deck area at the end": last.poor_area_share,
         "Poor bridges at the end": last.poor_bridges,
@@ -119,9 +128,6 @@ def _assumptions(forecast: ForecastOut) -> list[tuple[str, str]]:
     ]
     if request is None:
         return rows
-    rows.append(
-        ("Liability", "Renewing every poor bridge at the end, and the used share of every other's life.")
-    )
     if wanted := request.filter.model_dump(exclude_defaults=True, exclude={"bridges"}):
         rows.append(("Filter", _in_words(wanted)))
     for asked, found in zip(request.scenarios, forecast.scenarios, strict=True):
@@ -129,7 +135,7 @@ def _assumptions(forecast: ForecastOut) -> list[tuple[str, str]]:
         if asked.target or asked.annual_cap is not None:
             stated["objective"] = found.objective
         rows += [(f"Scenario: {asked.name}", text) for text in (_in_words(stated), *found.notes)]
-    return rows
+    return rows + list(_TERMS.items())
 
 
 def _in_words(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -19,6 +20,8 @@ from app.analysis.core.errors import UnusableData
 from app.core.errors import LostCursor, Refusal
 from app.formats.errors import FileTooLarge, UnreadableFile, quoted
 
+# The part of the request, and pydantic's names for the members of a union.
+_NO_FIELD = re.compile(r"body|query|path|float|constrained-\w+|(function-\w+|literal|list|dict)\[.*\]")
 MEDIA_TYPE = "application/problem+json"
 BAD_INPUT = (Refusal, UnreadableFile, UnusableData)
 # A row that this request had read was deleted or replaced before it wrote.
@@ -92,7 +95,7 @@ def explain(error: RequestValidationError | ValidationError, with_input: bool = 
 
 
 def _explain_one(fault: Mapping[str, Any], with_input: bool) -> str:
-    where = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path")) or "body"
+    where = ".".join(part for part in map(str, fault["loc"]) if not _NO_FIELD.fullmatch(part)) or "body"
     if fault["type"] == "extra_forbidden":
         return f"{where}: unknown field. Remove it, or see /docs for its spelling."
     if fault["type"] == "json_invalid":

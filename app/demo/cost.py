@@ -31,6 +31,7 @@ def show(tour: Tour) -> None:
         {"name": "act now"},
         {"name": "defer five years", "policy": "defer"},
         {"name": "2 million a year", "annual_cap": 2e6},
+        {"name": "under 10% poor", "target": {"poor_area_share": 0.1}},
     ]
     request = {"start_year": 2025, "years": 10, "discount_rate": 0.03, "scenarios": scenarios}
     forecast = tour.wait_for(tour.call("POST", "/models/upkeep/budget-forecasts", json=request))
@@ -38,10 +39,10 @@ def show(tour: Tour) -> None:
         (
             each["name"],
             *(each["total"][part] / 1e6 for part in ("cost", "lower", "upper")),
-            each["years"][-1]["backlog"] / 1e6,
+            each["end_state"]["cost_with_liability"] / 1e6,
             each["years"][4]["poor_bridges"],
         )
         for each in forecast["scenarios"]
     ]
-    tour.table(["2025–2034, EUR million", "cost", "from", "to", "backlog", "poor bridges, 2029"], rows)
+    tour.table(["2025–2034, EUR million", "cost", "from", "to", "whole cost", "poor bridges, 2029"], rows)
     tour.call("POST", f"/budget-forecasts/{forecast['forecast']}/adopt", json={"scenario": "act now"})

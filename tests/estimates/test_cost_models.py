@@ -1,11 +1,8 @@
-import io
-
 import numpy as np
-import openpyxl
 import pytest
 
-from app.simulation.portfolio import DECAY, simulate_portfolio
-from tests.support.calls import finished, frame, ok, refusal, train
+from app.simulation.portfolio import simulate_portfolio
+from tests.support.calls import ok, refusal, train
 
 PORTFOLIO = simulate_portfolio(seed=8, records=600, gross_errors=0)
 WORKS = PORTFOLIO.records.assign(access=np.where(np.arange(600) % 3, "road", "barge"))
@@ -26,15 +23,6 @@ def version(client):
 
 def estimates(client, items, model="c"):
     return ok(client.post(f"/models/{model}/cost-estimates", json={"items": items}))
-
-
-def forecast(client, **request):
-    job = finished(
-        client,
-        ok(client.post("/models/c/budget-forecasts", json={"start_year": 2025, "years": 8} | request), 202),
-    )
-    assert job["status"] == "succeeded", job
-    return job["result"]
 
 
 def test_estimates_of_later_works_are_close_covered_and_explained(client, version):
@@ -112,61 +100,3 @@ def test_currencies_are_never_mixed_and_too_few_records_are_refused(client, vers
         client.post("/models/x/versions", json={"kind": "cost", "filter": {"currency": "JPY"}})
     )
     ok(client.delete("/cost-records/yen"))
-
-
-def test_scenarios_stand_side_by_side_and_one_becomes_the_plan(client, version):
-    ok(client.put("/bridges/uninspected", json={"owner": "state", "deck_area_m2": 10}))
-    state = PORTFOLIO.bridges["bridge"][PORTFOLIO.bridges["owner"] == "state"]
-    scenarios = [{"name": "now"}, {"name": "defer", "policy": "defer"}, {"name": "cap", "annual_cap": 1e6}]
-    committed = [{"bridge": state.iloc[0], "year": 2026, "cost": 123_456}]
-    result = forecast(
-        client, scenarios=scenarios, discount_rate=0.05, filter={"owner": "state"}, committed=committed
-    )
-    now, defer, cap = result["scenarios"]
-    assert (result["bridges"], result["left_out"]) == (
-        len(state),
-        [{"bridge": "uninspected", "reason": "no inspection by 2025"}],
-    )
-    assert np.diagonal(result["transitions"], 1) == pytest.approx(DECAY[:4], abs=0.035)
-
-    due = PORTFOLIO.inspections[
-        (PORTFOLIO.inspections["year"] == 2024) & (PORTFOLIO.inspections["condition"] >= 4)
-    ]
-    due = due["bridge"][due["bridge"].isin(state)]
-    priced = sum(
-        item["total_cost"]
-        for item in estimates(client, [{"bridge": bridge, "year": 2025} for bridge in due])["items"]
-    )
-    assert (now["years"][0]["works"], now["years"][0]["cost"]) == (len(due), pytest.approx(priced, rel=0.02))
-    assert {work["bridge"] for work in now["works"][: len(due)]} == set(due)
-    assert now["years"][2]["discounted"] == pytest.approx(now["years"][2]["cost"] / 1.05**2)
-    assert [year["cost"] for year in defer["years"][:3]] == [0, 123_456, 0]
-    assert defer["years"][4]["poor_bridges"] > 3 * now["years"][4]["poor_bridges"]
-    assert (
-        max(year["cost"] for year in cap["years"])
-        <= 1e6
-        < cap["years"][0]["backlog"] + cap["years"][0]["cost"]
-    )
-
-    path = f"/budget-forecasts/{result['forecast']}"
-    by_bridge = frame(client, f"{path}/costs", scenario="now")
-    assert by_bridge["cost"].sum() == pytest.approx(now["total"]["cost"], rel=1e-5)
-    assert openpyxl.load_workbook(io.BytesIO(client.get(f"{path}/workbook").content))["years"].max_row == 25
-    planned = ok(client.post(f"{path}/adopt", json={"scenario": "now"}))["planned_works"]
-    assert ok(client.get(f"/bridges/{due.iloc[0]}/status"))["planned_work"]["year"] == 2025
-    assert {work["bridge"] for work in ok(client.get("/planned-works?year=2025"))["items"]} == set(due)
-    assert (
-        sum(c["type"] == "planned_work.set" for c in ok(client.get("/changes?limit=1000"))["items"])
-        == planned
-    )
-
-
-def test_a_supplied_chain_is_used_and_a_backward_policy_refused(client, version):
-    frozen = forecast(client, transitions=np.eye(5).tolist(), money="real")
-    assert [year["cost"] for year in frozen["scenarios"][0]["years"][1:]] == [0] * 7
-    backward = {
-        "start_year": 2025,
-        "years": 2,
-        "scenarios": [{"name": "x", "policy": {"trigger": 2, "restores_to": 4}}],
-    }
-    assert "better than" in refusal(client.post("/models/c/budget-forecasts", json=backward))

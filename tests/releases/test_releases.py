@@ -42,6 +42,25 @@ def restore(fixture, folder, request):
     return {"SPANWATCH_DATA_DIR": str(folder), "SPANWATCH_DATABASE_URL": url}
 
 
+def connect(environment):
+    url, folder = environment.get("SPANWATCH_DATABASE_URL"), Path(environment["SPANWATCH_DATA_DIR"])
+    return closing(psycopg.connect(url) if url else sqlite3.connect(folder / "spanwatch.db"))
+
+
+def assert_forecast_and_plan_open(client):
+    (planned,) = ok(client.get("/planned-works"))["items"]
+    assert (planned["year"], planned["probability"], planned["cost"]) == (2030, 0.75, 12.5)
+    assert ok(client.get("/bridges/N00003/status"))["planned_work"] == planned
+    assert ok(client.get("/budget-forecasts"))["items"][0]["adopted"] == ["defer"]
+    for part in ("workbook", "years?format=csv", "costs"):
+        assert client.get(f"/budget-forecasts/1/{part}").is_success
+    works = ok(client.get("/budget-forecasts/1"))["scenarios"][0]["works"]
+    adopted = ok(client.post("/budget-forecasts/1/adopt", json={"scenario": "act now"}))
+    assert 0 < adopted["planned_works"] == sum(work["probability"] >= 0.5 for work in works) < len(works)
+    ok(client.delete(f"/adoptions/{adopted['adoption']}"))
+    assert ok(client.get("/planned-works"))["items"] == [planned]
+
+
 def assert_holds(now, then, where):
     """Answers may gain fields. Numbers may differ in their last served digit, as processors round."""
     if isinstance(then, dict):
@@ -58,7 +77,15 @@ def assert_holds(now, then, where):
 
 @pytest.mark.parametrize("fixture", FIXTURES)
 def test_a_releases_data_opens_and_predicts_the_same(fixture, tmp_path, request):
-    with Server(restore(fixture, tmp_path, request)) as server:
+    environment = restore(fixture, tmp_path, request)
+    with connect(environment) as stored:
+        stored.execute(
+            "INSERT INTO planned_works (bridge, forecast, scenario, year, probability, cost, currency) "
+            "VALUES ('N00003', 1, 'defer', 2030, 0.75, 12.5, 'EUR')"
+        )
+        stored.commit()
+    with Server(environment) as server:
+        assert_forecast_and_plan_open(server.client)
         for method, path, body, then in json.loads(unpack(fixture, "answers")):
             if not path.startswith("/alarms"):
                 assert_holds(ok(server.client.request(method, path, json=body)), then, path)
@@ -99,8 +126,7 @@ def test_the_fixtures_hold_every_method_and_every_stored_class(database, tmp_pat
     methods, tags, with_trees = set(), set(), set()
     for fixture in (name for name in FIXTURES if name.endswith(database)):
         folder = tmp_path_factory.mktemp("release")
-        url = restore(fixture, folder, request).get("SPANWATCH_DATABASE_URL")
-        with closing(psycopg.connect(url) if url else sqlite3.connect(folder / "spanwatch.db")) as stored:
+        with connect(restore(fixture, folder, request)) as stored:
             rows = stored.execute(
                 "SELECT CAST(request AS TEXT), content FROM versions "
                 "JOIN version_files ON version_id = id WHERE name = 'model.json'"

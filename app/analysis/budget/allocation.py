@@ -30,17 +30,16 @@ class Measure:
 
 def benefits(network: Network, treatments: Treatments, measure: Measure) -> FloatArray:
     """How much work now improves `measure` over the coming years, shape (bridges, states)."""
-    model = network.deterioration
-    pace = network.lasting_pace * model.pace(age=network.traits.age)
-    renewed = network.lasting_pace * model.pace(age=np.full(1, _BENEFIT_YEARS / 2))
+    falls, lasting = network.falls, network.falls.lasting_pace(network.traits)
+    pace, renewed = lasting * falls.pace(age=network.traits.age), lasting * falls.pace(age=0)
     loss = measure.sign * measure.values
 
     def losses(pace: FloatArray, lasts: int = 0, slows_to: float = 1) -> FloatArray:
         """From each state at a year's end onwards, if nothing more is done."""
         total = np.zeros((len(pace), network.size))
         for year in reversed(range(_BENEFIT_YEARS)):
-            odds = np.outer(pace * (slows_to if year < lasts else 1), np.exp(model.falls.log_odds))
-            following = total + odds / (1 + odds) * (total @ model.falls.outcomes.T - total)
+            odds = np.outer(pace * (slows_to if year < lasts else 1), np.exp(falls.log_odds))
+            following = total + odds / (1 + odds) * (total @ falls.outcomes.T - total)
             total = loss + _BENEFIT_DISCOUNT * following
         return total
 
@@ -69,7 +68,9 @@ def within_cap(run: IntArray, cost: FloatArray, rank: IntArray, left: FloatArray
 
     A work that doesn't fit lets smaller ones pass.
     """
-    queue = np.argsort(run * (rank.max(initial=0) + 1) + rank)
+    # Sorting keys that end in their own position takes a third of the time of `argsort`.
+    keys = (run * (rank.max(initial=0) + 1) + rank) * len(run) + np.arange(len(run))
+    queue = np.sort(keys) % max(len(run), 1)
     funded = np.zeros(len(run), bool)
     while len(queue := queue[cost[queue] <= left[run[queue]]]):
         runs, costs = run[queue], cost[queue]

@@ -79,7 +79,7 @@ class TypicalLuck:
         self._moves_so_far: dict[tuple[Event, int], int] = {}
 
     def moving(self, event: Event, moves: Moves, states: np.ndarray, pace: np.ndarray) -> IntArray:
-        states, pace = states[0], np.broadcast_to(pace, states.shape)[0]
+        states, pace = states[0], pace[0]
         rates, owed = next(self._rates[event]), self._owed[event]
         if event == "fall":
             self._risk = np.where(states == self._last_states, self._risk, 0) + pace

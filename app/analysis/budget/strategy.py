@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.analysis.budget.deterioration import Deterioration, Moves, Traits
+from app.analysis.budget.deterioration import Moves, Traits
 from app.arrays import BoolArray, FloatArray, IntArray
 
 # The expected cost of work on each bridge in each state, shape (bridges, states), in a year counted from 0.
@@ -26,19 +26,13 @@ class Network:
     years_since: IntArray
     # In the forecast's first year.
     traits: Traits
-    deterioration: Deterioration
+    falls: Moves
     committed: list[Committed]
 
     @property
     def size(self) -> int:
         """The number of states."""
-        return len(self.deterioration.falls.log_odds)
-
-    @property
-    def lasting_pace(self) -> FloatArray:
-        """Each bridge's factor on the odds of a fall, from the traits that never change."""
-        traits = self.traits
-        return self.deterioration.pace(material=traits.material, traffic=traits.traffic, area=traits.area)
+        return len(self.falls.log_odds)
 
 
 @dataclass(frozen=True)
@@ -54,13 +48,17 @@ class Treatments:
     slows_to: FloatArray
     # Whether the bridge is new afterwards.
     renews: BoolArray
+    # Whether the owner stated its price, so that only the general level of prices is in doubt.
+    is_priced: BoolArray
 
 
 @dataclass(frozen=True)
 class Billing:
-    """Under past practice, `share` of the works reach the budget: a number that swings by the σ `swing`."""
+    """Under past practice, the `share` of the works' estimates that reaches the budget."""
 
     share: float
+    # The σ of its logarithm: for all years together, and from year to year.
+    error: float
     swing: float
 
 
@@ -75,6 +73,6 @@ class Strategy:
     # Bridges that are due in any state until their first work.
     is_urgent: BoolArray
     idle_years: int = 0
-    # In place of `treatments`: work comes about by chance, as it did before, and `billed` of it is paid for.
+    # In place of `treatments`: work comes about by chance, as it did before.
     practice: Moves | None = None
     billed: Billing | None = None

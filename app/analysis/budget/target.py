@@ -2,22 +2,32 @@
 
 from collections.abc import Callable
 
-_PRECISION = 0.01
+from scipy.optimize import brentq
+
+_PRECISION = 0.005
 
 
-def least_budget(reaches: Callable[[float], bool], ample: float) -> float:
-    """To within a hundredth, and with three digits. `ample` is a budget that no year can use up."""
-    if reaches(0):
-        return 0
-    low, high = 0.0, ample
-    while high - low > max(_PRECISION * high, 1):
+def least_budget(shortfall: Callable[[float], float], ample: float) -> float:
+    """The least with no `shortfall`, to about a hundredth. `ample` has none."""
+    enough = [ample]
+
+    def trial(budget: float) -> float:
+        budget = rounded(budget)
+        if (missing := shortfall(budget)) > 0:
+            return missing
+        enough.append(budget)
+        # A budget that just meets the target is no root to stop at, since a smaller one may meet it too.
+        return missing or -1e-12
+
+    if trial(0) > 0:
         # The answer is mostly far below an ample budget, which pays for a whole backlog at once.
-        middle = rounded((low * high) ** 0.5 if low else high / 4)
-        if not low < middle < high:
-            break
-        low, high = (low, middle) if reaches(middle) else (middle, high)
-    return high
+        high = ample
+        while trial(high / 4) < 0:
+            high /= 4
+        brentq(trial, high / 4, high, rtol=_PRECISION, disp=False)
+    return min(enough)
 
 
 def rounded(budget: float) -> float:
+    """To three digits."""
     return float(f"{budget:.3g}")
