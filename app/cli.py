@@ -75,10 +75,14 @@ def _open(migrate: bool | None = False) -> tuple["Settings", "Database"]:
 
 
 @cli.command()
-def serve(host: str = "127.0.0.1", port: Port = 8000) -> None:
+def serve(
+    host: str = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that answer calls.")] = 1,
+) -> None:
     """Run the API. Without SPANWATCH_REDIS_URL it also migrates the database and runs the jobs."""
     from app.access.service import create_first_key
-    from app.server import create_server
+    from app.server import create_server, serve_in_processes
 
     settings, database = _open()
     if not settings.admin_key:
@@ -86,7 +90,10 @@ def serve(host: str = "127.0.0.1", port: Port = 8000) -> None:
             first = create_first_key(session)
         if first:
             typer.echo(f"Your admin key, shown only this once: {first.key}")
-    create_server(settings, database, host, port).run()
+    if workers > 1:
+        serve_in_processes(settings, database, host, port, workers)
+    else:
+        create_server(settings, database, host, port).run()
 
 
 @cli.command()

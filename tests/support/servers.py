@@ -182,12 +182,14 @@ class Mosquitto(Process):
 class Server(Process):
     """`spanwatch serve`, with a client for its /v1."""
 
-    def __init__(self, environment):
+    def __init__(self, environment, *options):
         port = free_port()
         self.address = f"http://127.0.0.1:{port}"
         self.client = httpx.Client(
             base_url=f"{self.address}/v1", headers=AUTHORIZATION, timeout=600, trust_env=False
         )
         super().__init__(
-            [SPANWATCH, "serve", "--port", str(port)], {"SPANWATCH_ADMIN_KEY": ADMIN_KEY} | environment, port
+            [SPANWATCH, "serve", "--port", str(port), *options],
+            {"SPANWATCH_ADMIN_KEY": ADMIN_KEY} | environment,
+            port,
         )
