@@ -80,7 +80,8 @@ def _has_real_offsets(column: pa.Array) -> bool:
 
 def _is_real(offset: Any) -> Any:
     """For minutes, as a number or an array."""
-    return ((offset >= -12 * 60) & (offset <= 14 * 60) & (offset % 60 == 0)) | np.isin(offset, _ODD_OFFSETS)
+    is_odd = offset in _ODD_OFFSETS if np.isscalar(offset) else np.isin(offset, _ODD_OFFSETS)
+    return ((offset >= -12 * 60) & (offset <= 14 * 60) & (offset % 60 == 0)) | is_odd
 
 
 def from_format(column: pa.Array, time_format: str) -> Stamps:

@@ -10,6 +10,7 @@ from app.analysis.core.grid import Grid
 from app.analysis.detection.episodes import Episode
 from app.analysis.detection.monitor import Expectation, Monitor, Status
 from app.analysis.detection.verdict import flag_rows
+from app.analysis.sensors.guard import Inputs
 from app.analysis.training.train import HeldOut
 from app.arrays import IntArray
 from app.core.errors import Invalid
@@ -25,18 +26,19 @@ def answer(
     episodes: list[Episode] | None,
     target: str | None,
     labels: IntArray | None = None,
+    known: Inputs | None = None,
 ) -> dict[str, Column]:
     """`wanted` are rising rows of the grid, with the model's look-back before them.
 
     With the `episodes` of a verdict that reaches the last of them, the table has measurements and flags too.
-    `labels` are times to show instead of the rows' own.
+    `labels` are times to show instead of the rows' own. `known` are the clean inputs of the first rows.
     """
     targets = [each for each in monitor.targets if target in (None, each.name)]
     if not targets:
         names = ", ".join(each.name for each in monitor.targets)
         raise Invalid(f"`target`: this version has no target '{target}'. It has: {names}.")
     look_back = int(wanted[0]) if len(wanted) else len(grid)
-    grid, inputs, first = monitor.trim(grid, look_back, with_measurements=episodes is not None)
+    grid, inputs, first = monitor.trim(grid, look_back, episodes is not None, known)
     rows, times = wanted - look_back + first, grid.times
 
     def cells(by_target: Iterable[np.ndarray]) -> np.ndarray:

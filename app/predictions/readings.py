@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from app.analysis.core.grid import Grid
 from app.analysis.detection.episodes import Episode
 from app.analysis.detection.monitor import Monitor
+from app.analysis.sensors.guard import Inputs
 from app.arrays import FloatArray, IntArray
 from app.core.caches import Cache
 from app.core.database import Database
@@ -32,6 +33,8 @@ CACHED_BYTES = 64 * 2**20
 _PAGE_ROWS = 256
 _SHORT_ROWS = 4_096
 _ENTRY_BYTES = 2**12
+# A mean, and a clean value with its fault and its uncertainty.
+_CELL_BYTES = 25
 
 
 @dataclass(frozen=True)
@@ -77,18 +80,24 @@ class StoredReadings:
 
     async def grid(self, start: int, end: int, look_back: int) -> Grid:
         """As `read_grid`. Its columns may be shared, and must not be changed."""
+        return (await self.with_inputs(start, end, look_back))[0]
+
+    async def with_inputs(self, start: int, end: int, look_back: int) -> tuple[Grid, Inputs | None]:
+        """The grid, and for a short range its clean inputs."""
         monitor, step = self.version.loaded, self.version.loaded.step
-
-        def read(session: Session, bridge: str, start: int, end: int, look_back: int) -> Grid:
-            return read_grid(session, bridge, monitor, start, end, look_back)
-
         if (end - start) // step > _SHORT_ROWS:
-            return await run_in_threadpool(self._read, read, start, end, look_back)
+            return await run_in_threadpool(self._read, read_grid, monitor, start, end, look_back), None
+
+        def read_pages(session: Session, bridge: str, start: int, end: int) -> tuple[Grid, Inputs]:
+            grid = read_grid(session, bridge, monitor, start, end, 0)
+            return grid, monitor.guard.clean(grid.matrix(monitor.inputs))
+
         first, page = start - look_back * step, _PAGE_ROWS * step
         below, above = first // page * page, _round_up(end, page)
-        size = 8 * len(monitor.channels) * (above - below) // step
-        pages = await self._cached(read, below, above, 0, size=size)
-        return pages[(first - below) // step : (end - below) // step]
+        size = _CELL_BYTES * len(monitor.channels) * (above - below) // step
+        grid, inputs = await self._cached(read_pages, below, above, size=size)
+        rows = slice((first - below) // step, (end - below) // step)
+        return grid[rows], inputs[rows]
 
     async def _cached(self, read: Callable[..., Value], *arguments: Hashable, size: int = 0) -> Value:
         # The version's id tells apart two bridges that had the same name.

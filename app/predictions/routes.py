@@ -9,6 +9,7 @@ from app.analysis.core.grid import Grid
 from app.analysis.detection.episodes import Episode
 from app.analysis.detection.monitor import Monitor
 from app.analysis.detection.verdict import judge
+from app.analysis.sensors.guard import Inputs
 from app.arrays import IntArray
 from app.core.answers import Format, TableWriter, table_responses, table_writer
 from app.core.bodies import receive_file
@@ -56,9 +57,9 @@ class _Prediction:
         episodes = await stored.episodes(end) if with_flags else None
         if self._is_long(start, end):
             return await self._send(await LongRange(stored, self.target, episodes).of_stored(start, end))
-        grid = await stored.grid(start, end, monitor.look_back)
+        grid, inputs = await stored.with_inputs(start, end, monitor.look_back)
         rows = np.arange(monitor.look_back, len(grid))
-        return await compute(lambda: self._respond(grid, rows, episodes), self._is_brief(grid))
+        return await compute(lambda: self._respond(grid, rows, episodes, inputs), self._is_brief(grid))
 
     async def for_posted(
         self, timezone: str | None, ambiguous_time: AmbiguousTime, with_flags: bool
@@ -79,10 +80,11 @@ class _Prediction:
                 long_range = LongRange(stored, self.target, episodes)
                 return await self._send(await long_range.of_posted(overlay, start, end))
             if not with_flags or end - start <= _FEW_ROWS * monitor.step:
-                grid = await stored.grid(start, end, monitor.look_back)
+                grid, inputs = await stored.with_inputs(start, end, monitor.look_back)
+                known = inputs[: monitor.look_back] if inputs else None
                 episodes = await stored.episodes(end) if with_flags else None
                 is_brief = is_small and self._is_brief(grid)
-                return await compute(lambda: self._respond(*overlay.over(grid), episodes), is_brief)
+                return await compute(lambda: self._respond(*overlay.over(grid), episodes, known), is_brief)
 
             grid = await stored.grid(start, end, monitor.reach)
             earlier, tolerances = await stored.episodes(start), await stored.tolerances()
@@ -114,8 +116,12 @@ class _Prediction:
         cells = len(grid) * len(monitor.channels) * len(monitor.targets)
         return cells <= _BRIEF_CELLS and not monitor.has_networks and self.writer.format != "xlsx"
 
-    def _respond(self, grid: Grid, rows: IntArray, episodes: list[Episode] | None) -> Response:
-        return self._write(predictions.answer(self.version.loaded, grid, rows, episodes, self.target))
+    def _respond(
+        self, grid: Grid, rows: IntArray, episodes: list[Episode] | None, known: Inputs | None = None
+    ) -> Response:
+        return self._write(
+            predictions.answer(self.version.loaded, grid, rows, episodes, self.target, known=known)
+        )
 
     async def _send(self, table: Table) -> Response:
         return await compute(lambda: self._write(table), is_brief=False)

@@ -1,12 +1,13 @@
 """Columns that let a regression bend: smooth curves for deflection, and knees for frequency."""
 
+from functools import cache
 from typing import ClassVar, Self
 
 import numpy as np
 
 from app.analysis.core.artifacts import Fitted
 from app.analysis.core.components import Projection
-from app.analysis.core.trailing import exponential_mean
+from app.analysis.core.trailing import exponential_mean, reach
 from app.arrays import FloatArray
 
 _CURVED_COMPONENTS = 3
@@ -14,12 +15,14 @@ _KNOT_QUANTILES = (0.1, 0.25, 0.5, 0.75)
 # Asphalt stiffens as it freezes through, which a thermometer shows at about, not exactly, 0 °C.
 _FROST_KNOTS = (0.0, -2.0, 2.0)
 _LEAST_FROST_ROWS = 24
+_pairs = cache(np.triu_indices)
 
 
 class Curves(Fitted):
     """Products of the leading temperature components."""
 
     label: ClassVar[str] = "curves"
+    look_back: ClassVar[int] = 0
 
     leading: Projection
     low: FloatArray
@@ -43,7 +46,7 @@ class Curves(Fitted):
         scores = self.leading(inputs[:, : len(self.leading.mean)])
         # Outside the trained range a curve goes on along its tangent.
         inside = np.clip(scores, self.low, self.high)
-        first, second = np.triu_indices(scores.shape[1])
+        first, second = _pairs(scores.shape[1])
         a, b = inside[:, first], inside[:, second]
         return (a * scores[:, second] + scores[:, first] * b - a * b) / 2
 
@@ -84,6 +87,10 @@ class Knees(Fitted):
             usual_traffic=np.abs(known[:, thermometers : thermometers + traffic]).mean(axis=0),
             scale=sources[:, mean].std() / 3,
         )
+
+    @property
+    def look_back(self) -> int:
+        return reach(self.memory_rows)
 
     def __call__(self, inputs: FloatArray) -> FloatArray:
         """Shape (rows, channels) to (rows, hinges + traffic channels)."""

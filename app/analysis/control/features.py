@@ -72,16 +72,24 @@ class Features(Fitted):
         if self.bends:
             yield self.bends(inputs)
 
-    def combined(self, inputs: FloatArray, weights: FloatArray) -> FloatArray:
-        """The columns times `weights`, shape (rows, k). Weighing first leaves less to smooth."""
+    def combined(self, inputs: FloatArray, weights: FloatArray, first: int) -> FloatArray:
+        """The columns times `weights`, shape (rows from `first` on, k). Weighing first saves smoothing."""
+
+        def leads(rows: int) -> tuple[slice, slice]:
+            """The rows that a part with so long a past needs, and those of its result that are wanted."""
+            return slice(max(first - rows, 0), None), slice(min(rows, first), None)
+
         sources = self.sources(inputs)
-        present, *past = np.split(weights[: self.linear_width], len(self.hours) + 1)
-        total = sources @ present
+        present, *past = weights[: self.linear_width].reshape(len(self.hours) + 1, -1, weights.shape[1])
+        total = sources[first:] @ present
         if self.bends:
-            total += self.bends(inputs) @ weights[self.linear_width :]
+            needed, wanted = leads(self.bends.look_back)
+            total += self.bends(inputs[needed])[wanted] @ weights[self.linear_width :]
         for hours, some in zip(self.hours, past, strict=True):
             if some.any():
-                total += exponential_mean((some.T @ sources.T).T, hours * HOUR / self.step)
+                memory = hours * HOUR / self.step
+                needed, wanted = leads(reach(memory))
+                total += exponential_mean((some.T @ sources[needed].T).T, memory)[wanted]
         return total
 
     def subsets(self, width: int) -> dict[str, BoolArray]:

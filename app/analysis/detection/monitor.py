@@ -112,7 +112,8 @@ class TargetModel(Fitted):
             control[rows] = self.predictor.predict(inputs.values, rows)
         control[rows] += self.predictor.by_clock(times[rows])
         control += self.baseline.at(times)
-        excess = range_excess(inputs.values, self.input_low, self.input_high)
+        excess = np.zeros(len(grid))
+        excess[first:] = range_excess(inputs.values[first:], self.input_low, self.input_high)
         sigma = np.hypot(
             input_sigma(inputs, self.input_error, self.conditions), self.predictor.clock_sigma(times)
         )
@@ -127,7 +128,7 @@ class TargetModel(Fitted):
         else:
             half_width = self.wander.half_width(self.baseline.age_at(times), uncertainty)
         status = np.full(len(grid), Status.OK.value, np.int8)
-        status[inputs.faults.any(axis=1)] = Status.SUBSTITUTED.value
+        status[first:][inputs.faults[first:].any(axis=1)] = Status.SUBSTITUTED.value
         status[excess > _RANGE_TOLERANCE] = Status.EXTRAPOLATED.value
         status[np.isnan(control)] = Status.MISSING_INPUTS.value
         decimals = self.decimals
@@ -228,10 +229,20 @@ class Monitor(Fitted):
         rows = max(target.input_error.look_back for target in self.targets)
         return rows + day_span(self.step) * with_measurements
 
-    def trim(self, grid: Grid, first: int, with_measurements: bool) -> tuple[Grid, Inputs, int]:
-        """The rows that those from `first` on depend on, their clean inputs, and where `first` now lies."""
+    def trim(
+        self, grid: Grid, first: int, with_measurements: bool, known: Inputs | None = None
+    ) -> tuple[Grid, Inputs, int]:
+        """The rows that those from `first` on depend on, their clean inputs, and where `first` now lies.
+
+        The clean inputs of the grid's first rows may be `known`.
+        """
         start = max(first - self._needed(with_measurements), 0)
-        return grid[start:], self.guard.clean(grid.matrix(self.inputs), start), first - start
+        cleaned = max(len(known.values) if known else 0, start)
+        parts = [known[start:]] if known else []
+        if cleaned < len(grid) or not known:
+            lead = min(cleaned, self.guard.look_back)
+            parts.append(self.guard.clean(grid[cleaned - lead :].matrix(self.inputs), lead))
+        return grid[start:], Inputs.joined(parts), first - start
 
     def assess(self, grid: Grid, first: int = 0, inputs: Inputs | None = None) -> dict[str, Assessment]:
         """By target, to be used from row `first` on."""

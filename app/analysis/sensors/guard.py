@@ -43,6 +43,16 @@ class Inputs:
     # 0 for a measured value, 1 for an estimate from all the others, more where others are missing too.
     uncertainty: FloatArray
 
+    def __getitem__(self, rows: slice) -> "Inputs":
+        return Inputs(self.values[rows], self.faults[rows], self.uncertainty[rows])
+
+    @classmethod
+    def joined(cls, parts: list["Inputs"]) -> "Inputs":
+        if len(parts) == 1:
+            return parts[0]
+        # Transposed, so that each column stays contiguous.
+        return cls(*(np.hstack([getattr(each, name).T for each in parts]).T for name in vars(parts[0])))
+
 
 def physical(temperatures: FloatArray) -> FloatArray:
     """Shape (rows, thermometers), with NaN for what is no temperature, unless none reads degrees."""

@@ -49,8 +49,10 @@ class MemoryRegression(Predictor, tag="MemoryRegression"):
         return self.calendar.sigma(times) if self.calendar else 0
 
     def predict(self, inputs: FloatArray, rows: IntArray) -> FloatArray:
-        first = max(rows.min(initial=len(inputs)) - self.features.look_back, 0)
-        return self._finish(self.features.combined(inputs[first:], self._axes)[rows - first], inputs, rows)
+        first = int(rows.min(initial=len(inputs)))
+        lead = min(first, self.features.look_back)
+        combined = self.features.combined(inputs[first - lead :], self._axes, lead)
+        return self._finish(combined[rows - first], inputs, rows)
 
     @classmethod
     def predict_together(cls, predictors: Sequence[Self], inputs: FloatArray, rows: IntArray) -> FloatArray:
