@@ -7,7 +7,7 @@ from app.analysis.cost.backtest import judge_cut, sum_up
 from app.analysis.cost.spread import Spread
 from app.costs.schemas import COMPONENTS
 from app.simulation.portfolio import simulate_portfolio
-from benchmarks.harness import embedded_server, median_seconds, print_table, timed
+from benchmarks.harness import embedded_server, median_seconds, print_table
 from tests.support.calls import SHARED_DATA, ok, send_table, train
 from tests.support.cost_records import as_records, fit
 
@@ -52,14 +52,14 @@ def scores(items):
 
 
 def at_cut(client, costs, cut, method="auto"):
-    """The next three years' estimates, and the seconds of training."""
+    """The next three years' estimates."""
     model = f"{method}-{cut}"
-    seconds, _ = timed(lambda: train(client, model, kind="cost", method=method, end=cut + 1))
-    return estimated(client, model, costs[costs["year"].between(cut + 1, min(cut + 3, LAST_YEAR))]), seconds
+    train(client, model, kind="cost", method=method, end=cut + 1)
+    return estimated(client, model, costs[costs["year"].between(cut + 1, min(cut + 3, LAST_YEAR))])
 
 
 def single_costs(client, costs):
-    by_cut = {cut: at_cut(client, costs, cut)[0] for cut in (*EARLIER_CUTS, *CUTS)}
+    by_cut = {cut: at_cut(client, costs, cut) for cut in (*EARLIER_CUTS, *CUTS)}
     items = pd.concat(by_cut[cut] for cut in CUTS)
     areas = items["deck_area_m2"]
     parts = {
@@ -108,9 +108,8 @@ def massachusetts():
         client = server.client
         ok(client.post("/cost-records", content=(SHARED_DATA / "massdot_costs.csv").read_bytes()))
         single_costs(client, costs)
-        results = {method: at_cut(client, costs, 2011, method) for method in METHODS}
-        rows = [(f"`{method}`", *scores(items), seconds) for method, (items, seconds) in results.items()]
-        print_table(["Cut 2011", *SCORES, "Training, s"], rows)
+        rows = [(f"`{method}`", *scores(at_cut(client, costs, 2011, method))) for method in METHODS[1:]]
+        print_table(["Cut 2011", *SCORES], rows)
         stored_bridges(client, costs)
 
         items = as_items(costs.sample(10_000, replace=True, random_state=0))
@@ -156,13 +155,13 @@ def simulated_methods():
     with embedded_server() as server:
         send_table(server.client, "/cost-records", portfolio.records[~is_later][:399])
         for method in METHODS:
-            seconds, _ = timed(lambda name=method: train(server.client, name, kind="cost", method=name))
+            train(server.client, method, kind="cost", method=method)
             items = estimated(
                 server.client, method, portfolio.records.assign(cost=portfolio.true_costs)[is_later]
             )
             errors = items["unit_cost"] * items["deck_area_m2"] / items["cost"] - 1
-            rows.append((f"`{method}`", 100 * errors.abs().mean(), seconds))
-    print_table(["Simulated", "MAPE, %", "Training, s"], rows)
+            rows.append((f"`{method}`", 100 * errors.abs().mean()))
+    print_table(["Simulated", "MAPE, %"], rows)
 
 
 if __name__ == "__main__":

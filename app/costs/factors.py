@@ -1,9 +1,10 @@
 """Records and planned works as the factors that cost models take, completed from their bridges."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ Columns = Mapping[str, Sequence[Any]]
 CATEGORIES = ("highway_grade", "superstructure", "location", "work_type")
 NUMBERS = ("year", "deck_area_m2", "gdp_growth", "length_m", "span_m", "year_built", "condition")
 GIVEN = ("bridge", "condition_scale", *CATEGORIES, *NUMBERS)
+# Up to this share of a column's cells may be slips.
+_STRAY_SHARE = 0.1
 
 
 def _numbers(cells: Sequence[Any]) -> np.ndarray:
@@ -34,11 +37,11 @@ def _categories(cells: Sequence[Any]) -> np.ndarray:
     return np.array([f"{cell:.15g}" if isinstance(cell, float) else cell for cell in cells], object)
 
 
-def further_kinds(further: Sequence[Mapping[str, Any]]) -> dict[str, bool]:
+def _further_kinds(further: Sequence[Mapping[str, Any]]) -> dict[str, bool]:
     """For each further column, whether it is a category: whether more than a few of its cells are text."""
     cells = pd.DataFrame(list(further), dtype=object)
     counts = {name: (column.dropna().map(type) == str).mean() for name, column in cells.items()}  # noqa: E721
-    return {str(name): bool(share > 0.1) for name, share in counts.items()}
+    return {str(name): bool(share > _STRAY_SHARE) for name, share in counts.items()}
 
 
 def _or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -58,6 +61,20 @@ class FactorReader:
     kinds: Mapping[str, bool]
     # That of a component rating which names none. With None, such ratings stay as they are written.
     component_scale: str | None
+
+    @classmethod
+    def of(cls, given: Columns, further: Sequence[Mapping[str, Any]]) -> Self:
+        """For these records. Their components share the condition's scale, unless they don't fit it."""
+        kinds, scales = _further_kinds(further), Counter(filter(None, given["condition_scale"]))
+        reader = cls(kinds, max(scales, key=scales.__getitem__, default=None))
+        named = np.array(given["condition_scale"], object)
+        for name in reader._components:
+            ratings = _numbers([row.get(name) for row in further])
+            for scale in scales:
+                own, points = ratings[named == scale], classes.scale_points(scale)
+                if np.mean((own < min(points)) | (own > max(points))) > _STRAY_SHARE:
+                    return cls(kinds, None)
+        return reader
 
     @cached_property
     def fields(self) -> dict[str, str]:

@@ -81,8 +81,8 @@ def _check(model: CostModel, items: list[Work], further: list[Json], factors: Fa
         )
     for name in {name for fields in further for name in fields if not model.factors[name]}:
         for position in np.flatnonzero(np.isnan(factors[name])):
-            if further[position].get(name) not in (None, ""):
-                raise Invalid(f"items.{position}.{name}: '{further[position][name]}' is not a number.")
+            if (cell := further[position].get(name)) and isinstance(cell, str):
+                raise Invalid(f"items.{position}.{name}: '{cell}' is not a number.")
 
 
 def _require_areas(items: list[Work], stored: list[Json], factors: Factors) -> None:

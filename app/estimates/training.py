@@ -1,7 +1,6 @@
 """Training requests for cost models: from stored records to a version."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,7 +27,7 @@ from app.analysis.cost.training import (
 from app.arrays import FloatArray
 from app.core.database import Database
 from app.core.errors import Forbidden, Invalid
-from app.costs.factors import GIVEN, FactorReader, further_kinds
+from app.costs.factors import GIVEN, FactorReader
 from app.costs.records import matching
 from app.costs.series import yearly_rates
 from app.costs.stored import read_stored
@@ -85,8 +84,7 @@ def _load(session: Session, request: CostRequest) -> _Loaded:
         )
     gdp = _rates(session, request.gdp_series, "gdp_series")
     inflation = _rates(session, request.price_series, "price_series")
-    scales = Counter(filter(None, given["condition_scale"]))
-    reader = FactorReader(further_kinds(given["further"]), max(scales, key=scales.__getitem__, default=None))
+    reader = FactorReader.of(given, given["further"])
     stored = read_stored(session, given["bridge"], given["year"], is_planned=False)
     factors = reader.completed(reader.stated(given, given["further"]), stored, Rates(gdp) if gdp else None)
 
