@@ -10,6 +10,7 @@ from app.core import schema
 from app.core.database import Database
 from app.main import create_app
 from app.settings import Settings
+from tests.support.background import working_in_threads
 from tests.support.browser import chromium
 from tests.support.calls import SHARED_DATA, new_bridge
 from tests.support.servers import (
@@ -23,7 +24,6 @@ from tests.support.servers import (
     Redis,
     postgres_programs,
 )
-from workers.dispatch import running_jobs
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -102,7 +102,7 @@ def database(settings):
 def client(settings, database):
     @asynccontextmanager
     async def lifespan(_app):
-        with running_jobs(settings, database):
+        with working_in_threads(settings, database):
             yield
 
     app = create_app(settings, database, lifespan)

@@ -1,11 +1,11 @@
 """The long-lived process that scores readings and sends word of them, so that no training delays an alarm."""
 
 import asyncio
+import gc
 import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable
 
 from app.alarms.scoring import TURN, Scorer
@@ -26,27 +26,26 @@ from workers.children import follow_parent
 log = logging.getLogger(__name__)
 
 
-def _repeat(work: Callable[[], object], seconds: float) -> None:
+def _repeat(stopping: threading.Event, work: Callable[[], object], seconds: float) -> None:
     """Without a pause for as long as `work` finds something to do."""
-    while True:
+    while not stopping.is_set():
         try:
             if work():
                 continue
         except Exception as error:
             log.warning("Trying again: %s", getattr(error, "orig", repr(error)))
-            time.sleep(1)
-        time.sleep(seconds)
+            stopping.wait(1)
+        stopping.wait(seconds)
 
 
-def main() -> None:
-    settings = Settings()
-    configure_logs(settings.log_level)
-    database = Database(settings.database)
+def start_chores(settings: Settings, database: Database, stopping: threading.Event) -> list[threading.Thread]:
+    """Each has a thread of its own, which goes on until `stopping` is set."""
     outboxes = (Webhooks(database, settings), Notifications(database, settings))
     scorer = Scorer(database)
     chores = (
+        (scorer.score_due, 0.1),
         (scorer.renew_turn, TURN.total_seconds() / 4),
-        (lambda: asyncio.run(outbox.keep_sending(outboxes)), 1),
+        (lambda: asyncio.run(outbox.keep_sending(outboxes, stopping)), 1),
         (lambda: catch_up_all(database), 1),
         (lambda: schedule_drops(database), 60),
         (lambda: delete_some_old(database), 3600),
@@ -55,10 +54,20 @@ def main() -> None:
         (lambda: report_alive(database, f"{socket.gethostname()}:{os.getppid()}"), 10),
         (lambda: outbox.forget_old_deliveries(outboxes), 3600),
     )
-    for chore in chores:
-        threading.Thread(target=_repeat, args=chore, daemon=True).start()
+    threads = [threading.Thread(target=_repeat, args=(stopping, *chore), daemon=True) for chore in chores]
+    for thread in threads:
+        thread.start()
+    return threads
+
+
+def main() -> None:
+    settings, never = Settings(), threading.Event()
+    configure_logs(settings.log_level)
     follow_parent()
-    _repeat(scorer.score_due, 0.1)
+    # Imports make many objects that live for ever, and each collection would walk them all.
+    gc.freeze()
+    start_chores(settings, Database(settings.database), never)
+    never.wait()
 
 
 if __name__ == "__main__":

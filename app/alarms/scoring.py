@@ -26,6 +26,8 @@ _BUSY_WAIT = timedelta(minutes=1)
 _BATCH = 50
 # What was found is stored after this long at most, so that a slow bridge holds up few others.
 _PART_SECONDS = 0.3
+# Every bridge is judged in turn, so a cache that is a little too small would never be hit.
+_VERSION_BYTES = 2**30
 _RETRY = timedelta(seconds=30)
 _IS_FREE = or_(Watch.taken_until.is_(None), Watch.taken_until < NOW)
 # For a query that joins bridges to their watches.
@@ -73,7 +75,7 @@ def is_being_judged(session: Session, bridge: str) -> bool:
 
 class Scorer:
     def __init__(self, database: Database) -> None:
-        self.database, self.versions = database, LoadedVersions()
+        self.database, self.versions = database, LoadedVersions(_VERSION_BYTES)
         # Names the turn that is under way, if one is.
         self._turn: str | None = None
 

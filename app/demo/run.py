@@ -59,7 +59,7 @@ def run_demo(port: int | None, keep_serving: bool) -> None:
                 tour.say(f"Sign in with the key {shown}")
                 tour.say(
                     f'curl -H "Authorization: Bearer {shown}" '
-                    f'"{address}/v1/models/harbour-deflection/residual-flags?format=csv"'
+                    f'"{address}/v1/models/harbour-responses/residual-flags?format=csv"'
                 )
                 while serving.is_alive():
                     serving.join(1)

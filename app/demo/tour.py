@@ -13,6 +13,7 @@ from app.client.api import Api
 class Tour(Api):
     def __init__(self, address: str, key: str) -> None:
         super().__init__(address, key, Console(markup=False, highlight=False))
+        self.address = address
 
     def frame(self, path: str, **query: Any) -> pd.DataFrame:
         return pd.DataFrame(self.call("GET", path, params=query)["columns"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -70,12 +71,12 @@ class Outbox(ABC, Generic[Row]):
             return due
 
 
-async def keep_sending(outboxes: Sequence[Outbox[Any]]) -> None:
+async def keep_sending(outboxes: Sequence[Outbox[Any]], stopping: threading.Event) -> None:
     """Each subscriber has a task of its own, so a slow receiver delays only itself."""
     # Names are looked up in these threads too, and a dead name server holds one for each subscriber.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(128, "outbox"))
     async with asyncio.TaskGroup() as turns:
-        while True:
+        while not stopping.is_set():
             try:
                 for outbox in outboxes:
                     for subscriber in await asyncio.to_thread(outbox.take_due):

@@ -51,8 +51,8 @@ class Served(Generic[Loaded]):
 
 
 class LoadedVersions:
-    def __init__(self) -> None:
-        self.cache = Cache(_MOST_BYTES)
+    def __init__(self, most_bytes: int = _MOST_BYTES) -> None:
+        self.cache = Cache(most_bytes)
 
     def load(
         self, session: Session, kind: Kind[Loaded], model: Model, asked: int | None

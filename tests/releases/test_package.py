@@ -18,5 +18,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     where = python("-c", "import app, migrations, workers; print(app, migrations, workers)", env=installed)
     assert where.count(str(tmp_path)) == 3
     printed = python("site/bin/spanwatch", "demo", "--exit", "--port", "0", env=installed)
-    assert all(part in printed for part in ("Control values", "sensor alarm", "structural alarm", "act now"))
+    assert all(
+        part in printed
+        for part in ("watches 1 response", "sensor alarm", "structural alarm", "needs a visit: T4", "act now")
+    )
     assert "% from a day after the drop" in printed
