@@ -260,13 +260,10 @@ def _spelled(table: Table, columns: tuple[int, ...], stated: str | None) -> Cloc
         day, *clock = (as_text_column(batch.columns[column]) for column in columns)
         if not clock:
             return day
-        day = pc.replace_substring_regex(day, r"[ T]00:00(:00)?(\.0+)?$", "")
-        clock[0] = pc.replace_substring_regex(clock[0], NO_DATE, "")
+        day = _respelled(day, (r"[ T]00:00(:00)?(\.0+)?$", ""), (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"))
         # The end of an interval would pass for an offset.
-        clock[0] = pc.replace_substring_regex(clock[0], r"^(\d?\d:\d\d) ?- ?(\d?\d:\d\d)$", r"\1–\2")
-        return pc.binary_join_element_wise(
-            pc.replace_substring_regex(day, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"), *clock, " "
-        )
+        clock[0] = _respelled(clock[0], (NO_DATE, ""), (r"^(\d?\d:\d\d) ?- ?(\d?\d:\d\d)$", r"\1–\2"))
+        return pc.binary_join_element_wise(day, *clock, " ")
 
     sample_text = text(table.sample)
     iso_sample = None if stated else dates.from_iso(sample_text)
@@ -287,9 +284,19 @@ def _spelled(table: Table, columns: tuple[int, ...], stated: str | None) -> Cloc
     def read(batch: Batch) -> Stamps:
         if iso_sample and batch is table.sample:
             return iso_sample
-        return (is_plain_iso and dates.from_iso(text(batch))) or SpelledDates(text(batch)).read(order)
+        cells = text(batch)
+        return (is_plain_iso and dates.from_iso(cells)) or SpelledDates(cells).read(order)
 
     return Clock(columns, name, read)
+
+
+def _respelled(column: pa.Array, *replacements: tuple[str, str]) -> pa.Array:
+    """Days and times of day repeat, so the patterns run on each distinct one."""
+    encoded = column.dictionary_encode()
+    distinct = encoded.dictionary
+    for pattern, replacement in replacements:
+        distinct = pc.replace_substring_regex(distinct, pattern, replacement)
+    return distinct.take(encoded.indices)
 
 
 def _is_known_spelling(stated: str, sample: pa.Array) -> bool:

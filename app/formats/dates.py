@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,13 +16,16 @@ from app.arrays import BoolArray, FloatArray, IntArray
 from app.durations import DAY, SECOND
 from app.formats.cells import DATE, month_number
 from app.formats.instants import FIRST_INSTANT, LAST_INSTANT
-from app.formats.numbers import matches, plain_column
+from app.formats.numbers import plain_column
+from app.formats.shapes import Groups, ShapedColumn
 from app.formats.vocabulary import HALVES_OF_DAY, ZONE_ABBREVIATIONS
 
 EPOCH_UNITS = {"epoch_s": SECOND, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
 SERIAL_ORIGINS = {"excel": 25_569, "excel1904": 24_107}
 ORDER_FORMATS = {"ymd": "%Y-%m-%d", "dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ydm": "%Y-%d-%m"}
 _NO_ZONE = 10**6
+# Of each month from 1900 on, in days since 1970.
+_FIRST_DAYS = np.arange("1900-01", "2150-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.int64)
 # In minutes: the only zones that are not a whole number of hours from UTC.
 _ODD_OFFSETS = (-570, -270, -210, -150, 210, 270, 330, 345, 390, 510, 525, 570, 630, 690, 765, 825)
 # Rarer spellings, and the usual ones that they stand for.
@@ -64,8 +68,12 @@ def from_iso(column: pa.Array) -> Stamps | None:
     has_offset = len(column) > 0 and re.search(r":\d\d.*(Z|[+-]\d\d(:?\d\d)?)$", column[0].as_py())
     if has_offset and has_offset[1] != "Z" and not _has_real_offsets(column):
         return None
+    kind = pa.timestamp("ns", "UTC" if has_offset else None)
     try:
-        return from_timestamps(column.cast(pa.timestamp("ns", "UTC" if has_offset else None)))
+        if len(column) > 100:
+            # Arrow words an error for every cell that doesn't fit, which takes longer than reading it.
+            column[:1].cast(kind)
+        return from_timestamps(column.cast(kind))
     except pa.ArrowInvalid:
         return None
 
@@ -106,8 +114,8 @@ def from_calendar(
 ) -> tuple[IntArray, BoolArray]:
     """Instants from dates and nanoseconds since midnight, and which of the dates exist."""
     exists = (year >= 1900) & (year < 2150) & (month >= 1) & (month <= 12) & (day >= 1)
-    months = np.where(exists, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
-    first, following = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+    months = np.where(exists, (year - 1900) * 12 + month - 1, 0)
+    first, following = _FIRST_DAYS[months], _FIRST_DAYS[months + 1]
     exists &= (day <= following - first) & (clock >= 0) & (clock <= DAY)
     return (first + np.where(exists, day - 1, 0)) * DAY + clock, exists
 
@@ -116,32 +124,25 @@ class SpelledDates:
     """A column of dates cut into parts, ready to be read in any order of day, month and year."""
 
     def __init__(self, column: pa.Array) -> None:
-        text = pc.replace_substring_regex(
-            plain_column(column), r"^(\d{4})(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)?", r"\1-\2-\3 \4:\5:\6"
-        )
-        text = pc.replace_substring_regex(text, r":(z?)$", r"\1")
-        self._parts = pc.extract_regex(text, DATE)
+        cells = ShapedColumn(column).changed(plain_column)
+        cells = cells.replaced(r"^(\d{4})(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)?", r"\1-\2-\3 \4:\5:\6")
+        cells = cells.replaced(r":(z?)$", r"\1")
+        parts = Groups(cells, DATE)
         # A few that can't be read are notes or slips.
-        if self._parts.null_count * 2 > len(text):
+        if parts.is_match.sum() * 2 < len(column):
             for rare, usual in _RESPELLINGS:
-                text = pc.replace_substring_regex(text, rare, usual)
-            self._parts = pc.extract_regex(text, DATE)
-        self.is_date = self._parts.is_valid().to_numpy(zero_copy_only=False)
-        self.a, self.b, self.c = (self._each(name, _date_part) for name in "abc")
-        self.year_first = matches(self._field("a"), r"^\d{4}$")
+                cells = cells.replaced(rare, usual)
+            parts = Groups(cells, DATE)
+        self._parts, self.is_date = parts, parts.is_match
+        # A month's name stands as the negative of its number.
+        self.a, self.b = (parts.number(name) - parts.by_shape(name, month_number) for name in "ab")
+        self.c = parts.number("c")
+        self.year_first = parts.matches("a", r"^\d{4}$")
         self.month_first = self.a < 0
         self.month_second = self.b < 0
         # Those who write the day first, with dots, have a 24-hour clock.
-        self.is_dotted = matches(self._field("mark"), r"^\.") & ~matches(self._field("half"), r"^[ap]\W*m")
+        self.is_dotted = parts.matches("mark", r"^\.") & ~parts.matches("half", r"^[ap]\W*m")
         self.year_last = self.c > 99
-
-    def _field(self, name: str) -> pa.Array:
-        return pc.struct_field(self._parts, name).fill_null("")
-
-    def _each(self, name: str, convert: Callable[[str], int]) -> IntArray:
-        """A part of every date as a number. Parts repeat, so each distinct one is converted once."""
-        encoded = self._field(name).dictionary_encode()
-        return np.array([convert(text) for text in encoded.dictionary.to_pylist()], np.int64)[encoded.indices]
 
     @property
     def needs_order(self) -> BoolArray:
@@ -154,32 +155,30 @@ class SpelledDates:
         orders = np.select(shown, [0, 2, 1], list(ORDER_FORMATS).index(order))
         year, month, day = (np.choose(orders, by) for by in ((a, c, c, a), (b, b, a, c), (c, a, b, b)))
         year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
-        values, exists = from_calendar(year, month, day, self._clock())
-        zone = self._each("zone", _zone_minutes)
-        offset = self._each("offset", _offset_minutes)
-        has_offset = matches(self._field("offset"), ".")
+        values, exists = from_calendar(year, month, day, self._clock)
+        zone = self._parts.by_shape("zone", _zone_minutes)
+        has_offset = self._parts.matches("offset", ".")
         # An abbreviation that names several zones leaves the time to `timezone`.
         is_utc = has_offset | (zone != _NO_ZONE)
-        minutes = np.where(has_offset, offset, np.where(is_utc, zone, 0))
-        exists &= _is_real(offset)
+        minutes = np.where(is_utc, zone, 0)
+        if has_offset.any():
+            offset = self._parts.by_text("offset", _offset_minutes)
+            minutes = np.where(has_offset, offset, minutes)
+            exists &= _is_real(offset)
         return Stamps.checked(values - minutes * 60 * SECOND, self.is_date & exists, is_utc)
 
+    @cached_property
     def _clock(self) -> IntArray:
-        hour, minute, second = (
-            self._each(name, lambda t: int(t or 0)) for name in ("hour", "minute", "second")
-        )
-        half = self._each("half", _half_of_day) + self._each("lead", _half_of_day)
+        parts = self._parts
+        hour, minute, second = map(parts.number, ("hour", "minute", "second"))
+        half = parts.by_shape("half", _half_of_day) + parts.by_shape("lead", _half_of_day)
         is_clock = (minute < 60) & (second <= 60) & ((half == 0) | (hour <= 12))
         # `10:00-10:10` is an interval.
-        is_clock &= (self._each("colon", len) + self._each("dash", len)) < 2
-        hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
-        fraction = pc.utf8_rpad(self._field("fraction"), 9, "0").cast(pa.int64()).to_numpy()
+        is_clock &= ~(parts.matches("colon", ".") & parts.matches("dash", "."))
+        if half.any():
+            hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+        fraction = parts.number("fraction") * parts.by_shape("fraction", lambda text: 10 ** (9 - len(text)))
         return np.where(is_clock, ((hour * 60 + minute) * 60 + second) * SECOND + fraction, -1)
-
-
-def _date_part(text: str) -> int:
-    """A number as it stands; a month's name as the negative of its number."""
-    return int(text) if text.isdecimal() else -month_number(text)
 
 
 def _half_of_day(text: str) -> int:

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -21,6 +21,7 @@ from app.formats.errors import UnreadableFile, quoted
 from app.formats.layout import NO_ROWS, Layout, Row, find_layout
 from app.formats.options import FileSettings, ReadAs
 from app.formats.table import SAMPLE_ROWS, Batch, Hints, Table
+from app.pipelines import worked_ahead
 
 CHUNK_BYTES = 2**22
 _CHUNK_CELLS = 2**22
@@ -113,14 +114,12 @@ class _Dialect:
 
 def _chunks(file: IO[bytes], encoding: str | None) -> Iterator[bytes]:
     """UTF-8 chunks of whole rows, with every line ended by \\n."""
-    rest, held_return = b"", ""
+    rest = held_return = b""
     for text in decode(file, encoding)[0]:
-        text, held_return = held_return + text, ""
-        if "\r" in text:
-            if text.endswith("\r"):
-                text, held_return = text[:-1], "\r"
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        data = rest + text.encode()
+        piece, held_return = held_return + text.encode(), b""
+        if piece.endswith(b"\r"):
+            piece, held_return = piece[:-1], b"\r"
+        data = rest + (_without_returns(piece) if b"\r" in piece else piece)
         end = _end_of_rows(data)
         rest = data[end:]
         limits.enforce(len(rest), limits.LINE_BYTES, "bytes in one line", "Check that it is a text table.")
@@ -129,6 +128,15 @@ def _chunks(file: IO[bytes], encoding: str | None) -> Iterator[bytes]:
     # Loggers that lose power leave NULs after the last line, and DOS programs a Ctrl-Z.
     if rest := rest.rstrip(b"\0\x1a"):
         yield rest + (b"\n" if held_return else b"")
+
+
+def _without_returns(piece: bytes) -> bytes:
+    codes = np.frombuffer(piece, np.uint8)
+    following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+    # A search for one byte is ten times faster than one for two.
+    if (following == ord("\n")).all():
+        return piece.replace(b"\r", b"")
+    return piece.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _head(lines: Iterator[bytes]) -> bytes:
@@ -203,13 +211,8 @@ def _parse_ahead(
     chunks: Iterator[bytes], dialect: _Dialect, width: int, hints: Hints
 ) -> Iterator[tuple[bytes, Batch | None]]:
     """Keeps two chunks parsing in threads while the caller works on the one before."""
-    ahead: deque[tuple[bytes, Future[Batch | None]]] = deque()
-    for chunk in map(dialect.prepare, chunks):
-        ahead.append((chunk, _parsers.submit(_parse_regular, chunk, dialect, width, hints)))
-        if len(ahead) > 2:
-            done, parsing = ahead.popleft()
-            yield done, parsing.result()
-    yield from ((done, parsing.result()) for done, parsing in ahead)
+    parse = partial(_parse_regular, dialect=dialect, width=width, hints=hints)
+    return worked_ahead(_parsers, parse, map(dialect.prepare, chunks), lambda _chunk: 2)
 
 
 def _parse_regular(chunk: bytes, dialect: _Dialect, width: int, hints: Hints) -> Batch | None:

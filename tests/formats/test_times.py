@@ -211,3 +211,11 @@ def test_parquets_old_instants_are_in_utc():
     columns = pa.table({"time": pd.to_datetime(TIMES), "T": VALUES})
     parquet.write_table(columns, saved, use_deprecated_int96_timestamps=True, store_schema=False)
     assert list(read(saved.getvalue(), timezone="Asia/Tokyo")["time"]) == list(pd.to_datetime(TIMES))
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r", "\r\r\n"])
+def test_dates_of_many_widths_are_each_read_as_written(ending):
+    times = pd.date_range("2023-09-25", periods=400, freq="431min7s")
+    cells = (f"{t.month}/{t.day}/{t.year} {t.hour % 12 or 12}:{t:%M:%S %p}" for t in times)
+    content = ending.join(["time,T", *(f"{cell},{row}" for row, cell in enumerate(cells)), ""])
+    assert read(content).to_dict("list") == {"time": list(times), "T": list(range(400))}
