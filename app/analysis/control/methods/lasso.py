@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ from app.durations import DAY, HOUR
 COMPONENTS, THERMOMETERS, TRAFFIC_CHANNELS, LAG_HOURS = 6, 8, 3, 12
 FOLDS = 5
 _ANNUAL_DAYS = 28
-_CHUNK_ROWS = 5_000
+_CHUNK_ROWS, _CACHED_ROWS = 5_000, 500
 
 # A lag in rows, then up to three sources to multiply; -1 is none.
 Monomial = tuple[int, int, int, int]
@@ -55,16 +56,32 @@ class Polynomial(Fitted):
     weights: FloatArray
     intercept: float
 
+    @cached_property
+    def _by_lag(self) -> tuple[IntArray, IntArray, FloatArray]:
+        """The distinct lags; the distinct products, as terms without a lag; and weights (lags, products)."""
+        lags, lag_of_term = np.unique(self.terms[:, 0], return_inverse=True)
+        products, product_of_term = np.unique(self.terms * (0, 1, 1, 1), axis=0, return_inverse=True)
+        weights = np.zeros((len(lags), len(products)))
+        weights[lag_of_term, product_of_term] = self.weights
+        return lags, products, weights
+
     def __call__(self, sources: FloatArray, rows: IntArray) -> FloatArray:
-        """Shape (len(rows),), in the target's unit, from `sources`, shape (grid rows, sources)."""
+        """Shape (len(rows),), in the target's unit, from `sources`, shape (grid rows, sources).
+
+        A row's products are formed once, and serve every lag at which a later row sees them.
+        """
+        lags, products, weights = self._by_lag
+        seen = rows - lags[:, None]
+        is_seen = np.zeros(len(sources), bool)
+        is_seen[seen[seen >= 0]] = True
+        needed = np.flatnonzero(is_seen)
         # A cubic explodes outside its range, so only the linear terms go on there.
-        is_linear = self.terms[:, 2] < 0
-        clipped, predicted = sources.clip(self.low, self.high), np.full(len(rows), self.intercept)
-        for first in range(0, len(rows), _CHUNK_ROWS):
-            some = slice(first, first + _CHUNK_ROWS)
-            for values, own in ((sources, is_linear), (clipped, ~is_linear)):
-                predicted[some] += evaluate(values, self.terms[own], rows[some]) @ self.weights[own]
-        return predicted
+        is_linear = products[:, 2] < 0
+        parts = ((sources, is_linear), (sources.clip(self.low, self.high), ~is_linear))
+        shares = np.zeros((len(lags), len(sources)))
+        for some in np.array_split(needed, len(needed) // _CACHED_ROWS + 1):
+            shares[:, some] = sum(weights[:, own] @ evaluate(of, products[own], some).T for of, own in parts)
+        return self.intercept + np.take_along_axis(shares, seen.clip(0), 1).sum(axis=0, where=seen >= 0)
 
 
 def _scales(values: FloatArray, span: int) -> tuple[FloatArray, FloatArray]:
