@@ -39,7 +39,8 @@ def read_parquet(file: IO[bytes], receiver: Receiver) -> Table:
         with _refusing_damage():
             source = parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False, read_dictionary=texts)
             some = None if len(flat) == len(schema) else flat
-            for batch in source.iter_batches(size, columns=some, use_threads=False):
+            is_large = min(size, metadata.num_rows) * len(flat) > _BATCH_CELLS // 2
+            for batch in source.iter_batches(size, columns=some, use_threads=is_large):
                 limits.enforce(
                     sum(map(_text_bytes, batch.columns)), limits.TEXT_BYTES, "bytes of text at once"
                 )

@@ -1,11 +1,13 @@
 """Deciding which modes an analysis tracks. Once it has settled, a mode's number is its own for good."""
 
+from contextlib import closing
 from itertools import islice
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.analysis.modal.tracking import assign, completed, find_references, further_references
+from app.analysis.modal.window import Identified
 from app.bridges.service import lock_bridge
 from app.core.database import Database
 from app.readings.lineage import Lineage
@@ -21,15 +23,18 @@ _SAMPLED_WINDOWS = 48
 _LATEST_WINDOWS, _LATEST_SHARE = 12, 2 / 3
 
 
-def search_history(database: Database, analyser: Analyser, job_id: int) -> None:
-    """Look for modes in a sample of all the windows."""
+def search_history(database: Database, analyser: Analyser, job_id: int) -> dict[int, Identified]:
+    """Look for modes in a sample of all the windows. Gives what it found in each, by the window's start."""
     with database.read() as session:
         # Spread over the whole history, so that the references lie amid its seasons.
         starts = sample_window_starts(
             analyser.stored(session), analyser.settings.length, 10 * _SAMPLED_WINDOWS
         )
-        identified = (analyser.identify(analyser.samples(session, start)) for start in starts)
-        windows = list(islice((found.modes for found in identified if found.poles), _SAMPLED_WINDOWS))
+        candidates = ((start, analyser.samples(session, start)) for start in starts)
+        with closing(analyser.identify_each(candidates, {})) as identified:
+            usable = ((start, found) for (start, _), found in identified if found.poles)
+            sampled = dict(islice(usable, _SAMPLED_WINDOWS))
+        windows = [found.modes for found in sampled.values()]
         is_read = bool(models_reading(session, analyser.bridge, analyser.name, only_live=False))
         is_read |= bool(Lineage.of(session, analyser.bridge).formula_reading(analyser.mode_units()))
     is_settled = analyser.is_settled or is_read
@@ -45,6 +50,7 @@ def search_history(database: Database, analyser: Analyser, job_id: int) -> None:
             if references != analyser.references:
                 analysis.references = {"modes": [reference.model_dump() for reference in references]}
                 analyse_all_again(session, analyser)
+    return sampled
 
 
 def take_up_new_modes(database: Database, analyser: Analyser, job_id: int) -> None:

@@ -1,18 +1,26 @@
 """Analysing an analysis's windows, and naming what comes out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy.orm import Session
+from threadpoolctl import threadpool_limits
 
 from app.analysis.modal.picking import Mode, Verdict
 from app.analysis.modal.tracking import Reference, assign
 from app.analysis.modal.window import Identified, Samples, identify_window
+from app.pipelines import worked_ahead
 from app.readings.store import Stored
 from app.vibration.schemas import AnalysisIn, FoundMode, WindowOut
 from app.vibration.tables import ModalAnalysis, ModalWindow
+from app.vibration.windows import Window
+
+# More would wait for Python's lock.
+_MOST_THREADS = 3
+_MOST_SAMPLES_AHEAD = 2**21
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,25 @@ class Analyser:
 
     def identify(self, samples: list[Samples]) -> Identified:
         return identify_window(samples, self.settings.length, self.settings)
+
+    def identify_each(
+        self, windows: Iterable[Window], known: Mapping[int, Identified]
+    ) -> Generator[tuple[Window, Identified]]:
+        """The job's cores each take a window, since they can't share the small matrices of one."""
+        import scipy.signal  # noqa: F401  Threads that import parts of SciPy at once can trip over each other.
+
+        def identify(window: Window) -> Identified:
+            start, samples = window
+            return known.get(start) or self.identify(samples)
+
+        def lead(window: Window) -> int:
+            is_small = sum(len(values) for _, values in window[1]) <= _MOST_SAMPLES_AHEAD
+            return 2 * (threads - 1) if is_small else 0
+
+        with threadpool_limits(1, "blas") as limits:
+            threads = min(limits.get_original_num_threads()["blas"] or 1, _MOST_THREADS)
+            with ThreadPoolExecutor(threads) as pool:
+                yield from worked_ahead(pool, identify, windows, lead)
 
     def describe(self, start: int, found: Identified) -> WindowOut:
         matched = assign(self.references, found.modes, self.settings.band_hz)

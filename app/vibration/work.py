@@ -8,6 +8,7 @@ from sqlalchemy import delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.analysis.core.progress import Progress
+from app.analysis.modal.window import Identified
 from app.bridges.service import lock_bridge
 from app.core.bulk import Among
 from app.core.database import Database, Json
@@ -24,7 +25,7 @@ from app.vibration.references import search_history, take_up_new_modes
 from app.vibration.results import Analyser
 from app.vibration.schemas import WindowOut
 from app.vibration.tables import ModalAnalysis, ModalWindow, Stretch
-from app.vibration.windows import window_starts
+from app.vibration.windows import each_window
 
 _STRETCHES_PER_HELPER = 4
 _MOST_HELPERS = 15
@@ -34,17 +35,19 @@ def analyse(database: Database, job: Job, progress: Progress) -> Commit:
     analysis_id = job.payload["analysis"]
     leader = job.payload.get("helps", job.id)
     is_leader = leader == job.id
+    # If their readings change meanwhile, the next job analyses those windows again.
+    sampled: dict[int, Identified] = {}
     if is_leader:
         progress(0, "finding the modes to track")
         with database.read() as session:
             analyser = Analyser.of(_get(session, analysis_id))
         if not analyser.is_settled or job.payload.get("searches_history"):
-            search_history(database, analyser, job.id)
+            sampled = search_history(database, analyser, job.id)
         _call_helpers(database, job)
-    analyser = _do_stretches(database, job, leader, progress)
+    analyser = _do_stretches(database, job, leader, sampled, progress)
     if is_leader and analyser.is_settled:
         take_up_new_modes(database, analyser, job.id)
-        _do_stretches(database, job, leader, progress)
+        _do_stretches(database, job, leader, sampled, progress)
 
     def commit(session: Session) -> Json:
         if is_leader and job.payload.get("searches_history"):
@@ -56,7 +59,9 @@ def analyse(database: Database, job: Job, progress: Progress) -> Commit:
     return commit
 
 
-def _do_stretches(database: Database, job: Job, leader: int, progress: Progress) -> Analyser:
+def _do_stretches(
+    database: Database, job: Job, leader: int, sampled: dict[int, Identified], progress: Progress
+) -> Analyser:
     """Until none is left for this job. Gives the analysis as it is then."""
     analysis_id, most = job.payload["analysis"], 1
     while True:
@@ -72,7 +77,7 @@ def _do_stretches(database: Database, job: Job, leader: int, progress: Progress)
         most = max(most, left)
         progress(1 - left / most, "identifying modes")
         if stretch:
-            _do_stretch(database, Analyser.of(analysis), stretch)
+            _do_stretch(database, Analyser.of(analysis), stretch, sampled)
         else:
             time.sleep(0.2)
 
@@ -118,7 +123,9 @@ def _results_in(session: Session, analyser: Analyser, starts: set[int]) -> dict[
     return results
 
 
-def _do_stretch(database: Database, analyser: Analyser, stretch: Stretch) -> None:
+def _do_stretch(
+    database: Database, analyser: Analyser, stretch: Stretch, sampled: dict[int, Identified]
+) -> None:
     windows: dict[int, WindowOut] = {}
     readings: dict[str, dict[int, float]] = defaultdict(dict)
     with database.read() as session:
@@ -127,9 +134,10 @@ def _do_stretch(database: Database, analyser: Analyser, stretch: Stretch) -> Non
         kept = stored.summarised_windows(analyser.settings.length)
         if kept:
             readings.update(_results_in(session, analyser, kept))
-        for start in sorted(set(window_starts(stored, analyser.settings.length)) - kept):
-            samples = analyser.samples(session, start)
-            windows[start] = analyser.describe(start, analyser.identify(samples))
+        every = each_window(stored, analyser.settings.channels, analyser.settings.length)
+        whole = (window for window in every if window[0] not in kept)
+        for (start, samples), identified in analyser.identify_each(whole, sampled):
+            windows[start] = analyser.describe(start, identified)
             for channel, value in analyser.readings(windows[start], samples):
                 readings[channel][start] = value
     series = (

@@ -22,19 +22,6 @@ class Poles:
     shapes: ComplexArray
 
 
-def prepare(record: FloatArray, rate_hz: float, band_hz: tuple[float, float]) -> tuple[FloatArray, float]:
-    """The record, shape (channels, samples), limited to about the band; and its new rate."""
-    from scipy import signal
-
-    record = record - record.mean(axis=1, keepdims=True)
-    # The band ends below the filter's slope, so that its modes keep their frequencies.
-    factor = max(int(rate_hz / (2.5 * band_hz[1])), 1)
-    if factor > 1:
-        record = signal.resample_poly(record, 1, factor, axis=1, padtype="line")
-    drift_filter = signal.butter(2, band_hz[0] / 2, "highpass", fs=rate_hz / factor, output="sos")
-    return signal.sosfilt(drift_filter, record - record[:, :1]), rate_hz / factor
-
-
 def correlations(record: FloatArray, lags: int) -> FloatArray:
     """Of each channel with the strongest components, at lags of 1 to `lags` samples.
 

@@ -19,6 +19,8 @@ from app.arrays import FloatArray
 # In lines of the spectrum: how far the view around a spike goes, and the half-widths that a spike may have.
 _REACH, _HALF_WIDTHS = 64, (2, 4, 7, 11)
 _OFFSETS = np.arange(-_REACH, _REACH + 1)
+# One column for all the lines, and one for those outside each width of spike.
+_COUNTED = np.abs(_OFFSETS)[:, None] > (-1, *_HALF_WIDTHS)
 # A narrower peak is itself a spike.
 _LEAST_PEAK_HALF_WIDTH = 4
 # Over the median of the lines in view. This only saves time; the likelihoods decide.
@@ -84,7 +86,8 @@ def _high_lines(lines: ComplexArray) -> list[int]:
 def _resonance_curves() -> tuple[FloatArray, FloatArray, FloatArray]:
     """Spectra of one mode over a floor, for a grid of widths, places and floors.
 
-    Gives their half-widths in lines, shape (curves,); and 1 / power and log(power), shape (curves, lines).
+    Gives their half-widths in lines, shape (curves,); 1 / power, shape (curves, lines); and the sum of
+    log(power) over each column of `_COUNTED`.
     """
     grid = np.meshgrid(2 ** np.arange(-2, 6.5, 0.5), np.arange(-4, 4.1, 0.5), 10.0 ** np.arange(-5, 1))
     width, place, floor = (part.reshape(-1, 1) for part in grid)
@@ -93,7 +96,7 @@ def _resonance_curves() -> tuple[FloatArray, FloatArray, FloatArray]:
     edges = np.arange(-_REACH - 1.5, _REACH + 2)
     plain = np.diff(np.arctan((edges - centre) / width)) * width
     curves = (plain[:, :-2] + 4 * plain[:, 1:-1] + plain[:, 2:]) / 6 + floor
-    return width.ravel(), 1 / curves, np.log(curves)
+    return width.ravel(), 1 / curves, np.log(curves) @ _COUNTED
 
 
 def _best_spike(power: FloatArray, least_half_width: float) -> tuple[float, int, float]:
@@ -103,12 +106,10 @@ def _best_spike(power: FloatArray, least_half_width: float) -> tuple[float, int,
     the middle. Gives the second's gain in log-likelihood, its spike's half-width, and the floor under that.
     """
     widths, inverses, logs = _resonance_curves()
-    # One column for all the lines, and one for those outside each width of spike.
-    counted = np.abs(_OFFSETS)[:, None] > (-1, *_HALF_WIDTHS)
-    counts = counted.sum(axis=0)
-    scales = inverses @ (counted * power[:, None]) / counts
+    counts = _COUNTED.sum(axis=0)
+    scales = inverses @ (_COUNTED * power[:, None]) / counts
     # A spike's lines are fitted exactly, and each is charged for as a parameter.
-    misfits = counts * np.log(scales) + logs @ counted + (np.log(power) + 1) @ ~counted
+    misfits = counts * np.log(scales) + logs + (np.log(power) + 1) @ ~_COUNTED
     without = misfits[widths >= min(least_half_width, _REACH), 0].min()
     with_spike = np.where(widths[:, None] >= _LEAST_PEAK_HALF_WIDTH, misfits[:, 1:], np.inf)
     curve, which = np.unravel_index(with_spike.argmin(), with_spike.shape)

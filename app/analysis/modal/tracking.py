@@ -69,8 +69,10 @@ def assign(references: Sequence[Reference], modes: Sequence[Mode], band_hz: Band
 def mean_shape(shapes: FloatArray) -> list[float | None]:
     """The mean of mode shapes, (modes, channels), whose signs are arbitrary. Its largest entry is 1."""
     known = np.nan_to_num(shapes)
-    aligned = np.ma.masked_invalid(shapes * np.where(known @ known[0] < 0, -1, 1)[:, None]).mean(axis=0)
-    return (aligned / aligned[np.abs(aligned).argmax()]).round(4).tolist()
+    counts = np.isfinite(shapes).sum(axis=0)
+    mean = np.where(known @ known[0] < 0, -1, 1) @ known / np.maximum(counts, 1)
+    scaled = (mean / mean[np.abs(mean).argmax()]).round(4)
+    return [entry if count else None for entry, count in zip(scaled.tolist(), counts, strict=True)]
 
 
 def find_references(windows: Sequence[Sequence[Mode]], share: float = _TRACKED_SHARE) -> list[Reference]:

@@ -1,12 +1,13 @@
 """One window of acceleration: is it fit to analyse, and what modes does it hold?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from app.analysis.modal.era import MOST_REFERENCES, Poles, find_poles, prepare
+from app.analysis.modal.era import MOST_REFERENCES, Poles, find_poles
+from app.analysis.modal.filters import prepare
 from app.analysis.modal.picking import Mode, pick_modes
 from app.analysis.modal.settings import ModalSettings
 from app.analysis.modal.spectrum import Spectrum
@@ -27,7 +28,7 @@ class Identified:
     tones_hz: list[float] = field(default_factory=list)
 
 
-def identify(record: FloatArray, rate_hz: float, settings: ModalSettings) -> Identified:
+def identify(record: Iterable[FloatArray], rate_hz: float, settings: ModalSettings) -> Identified:
     """For an evenly sampled record, shape (channels, samples)."""
     record, rate_hz = prepare(record, rate_hz, settings.band_hz)
     # Equal weight for every sensor, whatever its unit or gain.
@@ -62,11 +63,12 @@ def identify_window(channels: Sequence[Samples], length: int, settings: ModalSet
     if len(alive) * 2 < len(channels):
         return Identified(reason="flat" if all(len(values) > 1 for _, values in channels) else "gaps")
     live = [channels[i] for i in alive]
-    spacing = max(_spacing(times) for times, _ in live)
-    start = max(times[0] for times, _ in live)
-    end = min(times[-1] for times, _ in live)
+    # Most often all the channels have the same times.
+    clocks = [live[0][0], *(times for times, _ in live[1:] if not np.array_equal(times, live[0][0]))]
+    spacings = list(map(_spacing, clocks))
+    spacing, start, end = max(spacings), max(times[0] for times in clocks), min(times[-1] for times in clocks)
     is_short = end - start + 1.5 * spacing < settings.min_coverage * length
-    if is_short or any(_has_gaps(times) for times, _ in live):
+    if is_short or any(map(_has_gaps, clocks, spacings)):
         return Identified(reason="gaps")
     top_hz = settings.band_hz[1]
     if 1e9 / spacing < 2 * top_hz * 0.999 or (end - start) / 1e9 * 2.5 * top_hz < _LEAST_SAMPLES:
@@ -76,7 +78,7 @@ def identify_window(channels: Sequence[Samples], length: int, settings: ModalSet
 
     even = np.arange(round((end - start) / spacing) + 1) * spacing
     record = [v if len(v) == len(even) and t[0] == start else np.interp(even, t - start, v) for t, v in live]
-    found = identify(np.array(record), 1e9 / spacing, settings)
+    found = identify(record, 1e9 / spacing, settings)
 
     def on_all_channels(shape: FloatArray) -> FloatArray:
         whole = np.full(len(channels), np.nan)
@@ -92,18 +94,19 @@ def _spacing(times: IntArray) -> float:
     return float(steps[steps < 1.75 * np.median(steps[:: len(steps) // 500 + 1])].mean())
 
 
-def _has_gaps(times: IntArray) -> bool:
+def _has_gaps(times: IntArray, spacing: float) -> bool:
     """A few dropped samples are bridged; more would bias the damping."""
-    steps = np.diff(times) / _spacing(times)
+    steps = np.diff(times) / spacing
     return bool(steps.max() > 10 or np.sum(steps[steps > 1.75] - 1) > 0.005 * len(steps))
 
 
 def _is_clipped(values: FloatArray) -> bool:
     """An extreme that is reached again and again, and more often than the level just inside it."""
-    for signed in (values, -values):
-        at_extreme = signed == signed.max()
-        if at_extreme.sum() >= max(10, len(values) / 2_000):
-            inside = signed[~at_extreme]
-            if at_extreme.sum() > 2 * np.sum(inside == inside.max()):
+    for extreme in (np.max, np.min):
+        at_extreme = values == extreme(values)
+        count = np.count_nonzero(at_extreme)
+        if count >= max(10, len(values) / 2_000):
+            inside = values[~at_extreme]
+            if count > 2 * np.count_nonzero(inside == extreme(inside)):
                 return True
     return False

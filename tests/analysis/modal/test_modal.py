@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import resample_poly
 
+from app.analysis.modal.filters import decimate
 from app.analysis.modal.settings import ModalSettings
 from app.analysis.modal.tracking import assign, find_references, further_references
 from app.analysis.modal.window import identify, identify_window
@@ -139,3 +141,9 @@ def test_the_published_modes_of_a_real_building_are_found_in_every_window(shared
         found = identify(window, 100, ModalSettings(band_hz=(1, 8)))
         assert [hz for hz in frequencies(found) if hz < 3] == pytest.approx([1.882, 2.421, 2.689], rel=0.005)
         assert found.tones_hz == []
+
+
+@pytest.mark.parametrize(("samples", "factor"), [(6_000, 5), (6_001, 5), (1_999, 2), (30_017, 64)])
+def test_decimation_agrees_with_scipy(samples, factor):
+    values = 9.81 + np.random.default_rng(0).normal(size=samples).cumsum()
+    assert decimate(values, factor) == pytest.approx(resample_poly(values, 1, factor, padtype="line"))
