@@ -22,7 +22,8 @@ from app.durations import DAY, HOUR
 COMPONENTS, THERMOMETERS, TRAFFIC_CHANNELS, LAG_HOURS = 6, 8, 3, 12
 FOLDS = 5
 _ANNUAL_DAYS = 28
-_CHUNK_ROWS, _CACHED_ROWS = 5_000, 500
+_CHUNK_ROWS = 5_000
+_CACHED_VALUES = 2**16
 
 # A lag in rows, then up to three sources to multiply; -1 is none.
 Monomial = tuple[int, int, int, int]
@@ -42,11 +43,26 @@ def evaluate(sources: FloatArray, terms: IntArray, rows: IntArray) -> FloatArray
     """Shape (rows, terms). A source that is unknown at a lag counts as 0, its usual value."""
     columns = np.empty((len(terms), len(rows)))
     for lag in np.unique(terms[:, 0]):
-        lagged = np.where((rows >= lag)[:, None], np.nan_to_num(sources[np.maximum(rows - lag, 0)]), 0)
-        factors = np.vstack([lagged.T, np.ones(len(rows))])
+        lagged = np.where((rows >= lag)[:, None], sources[np.maximum(rows - lag, 0)], 0)
         own = terms[:, 0] == lag
-        columns[own] = factors[terms[own, 1]] * factors[terms[own, 2]] * factors[terms[own, 3]]
+        columns[own] = _multiplied(_factors(lagged), terms[own])
     return columns.T
+
+
+def _factors(sources: FloatArray) -> FloatArray:
+    """Shape (rows, sources) to (sources + 1, rows), whose last is all ones."""
+    factors = np.ones((sources.shape[1] + 1, len(sources)))
+    factors[:-1] = sources.T
+    factors[np.isnan(factors)] = 0
+    return factors
+
+
+def _multiplied(factors: FloatArray, terms: IntArray) -> FloatArray:
+    """Shape (terms, rows), without the terms' lags."""
+    products = factors[terms[:, 1]]
+    products *= factors[terms[:, 2]]
+    products *= factors[terms[:, 3]]
+    return products
 
 
 class Polynomial(Fitted):
@@ -63,6 +79,8 @@ class Polynomial(Fitted):
         products, product_of_term = np.unique(self.terms * (0, 1, 1, 1), axis=0, return_inverse=True)
         weights = np.zeros((len(lags), len(products)))
         weights[lag_of_term, product_of_term] = self.weights
+        # A cubic explodes outside its range, so only linear terms take the unclipped sources, which follow.
+        products[products[:, 2] < 0, 1] += len(self.low)
         return lags, products, weights
 
     def __call__(self, sources: FloatArray, rows: IntArray) -> FloatArray:
@@ -71,17 +89,17 @@ class Polynomial(Fitted):
         A row's products are formed once, and serve every lag at which a later row sees them.
         """
         lags, products, weights = self._by_lag
-        seen = rows - lags[:, None]
-        is_seen = np.zeros(len(sources), bool)
-        is_seen[seen[seen >= 0]] = True
-        needed = np.flatnonzero(is_seen)
-        # A cubic explodes outside its range, so only the linear terms go on there.
-        is_linear = products[:, 2] < 0
-        parts = ((sources, is_linear), (sources.clip(self.low, self.high), ~is_linear))
+        first, end = max(rows.min(initial=len(sources)) - lags.max(initial=0), 0), rows.max(initial=-1) + 1
         shares = np.zeros((len(lags), len(sources)))
-        for some in np.array_split(needed, len(needed) // _CACHED_ROWS + 1):
-            shares[:, some] = sum(weights[:, own] @ evaluate(of, products[own], some).T for of, own in parts)
-        return self.intercept + np.take_along_axis(shares, seen.clip(0), 1).sum(axis=0, where=seen >= 0)
+        step = _CACHED_VALUES // (len(products) + 2 * len(self.low)) + 1
+        for start in range(first, end, step):
+            some = sources[start : start + step]
+            factors = _factors(np.hstack([some.clip(self.low, self.high), some]))
+            shares[:, start : start + step] = weights @ _multiplied(factors, products)
+        predicted = np.full(len(sources), self.intercept)
+        for lag, share in zip(lags, shares, strict=True):
+            predicted[lag:] += share[: max(len(share) - lag, 0)]
+        return predicted[rows]
 
 
 def _scales(values: FloatArray, span: int) -> tuple[FloatArray, FloatArray]:
