@@ -55,7 +55,8 @@ class SampledReadings:
             is_absent |= np.isin(
                 samples, stated.astype(np.float32) if samples.dtype == np.float32 else stated
             )
-        series = Series(times, {name: self._codes.apply(name, np.where(is_absent, np.nan, values))})
+        values[is_absent] = np.nan
+        series = Series(times, {name: self._codes.apply(name, values)})
         is_timed = (times >= FIRST_REAL_TIME) & (times < LAST_INSTANT)
         if is_timed.all():
             return series
@@ -69,5 +70,5 @@ class SampledReadings:
 
 def times_from(start: int, seconds: np.ndarray) -> IntArray:
     """Times that a damaged rate puts out of range stay out of range."""
-    nanoseconds = np.nan_to_num(seconds, nan=np.inf).clip(-4e9, 4e9) * 1e9
+    nanoseconds = np.fmin(seconds, 4e9).clip(min=-4e9) * 1e9
     return min(max(start, FIRST_INSTANT), LAST_INSTANT) + np.rint(nanoseconds).astype(np.int64)

@@ -1,6 +1,7 @@
 """Taking in a file: parsed outside any transaction, written hidden, then published with one update."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import cast
 
@@ -18,6 +19,7 @@ from app.formats.errors import UnreadableFile
 from app.formats.options import ReadOptions, Skipped
 from app.formats.readings import Readings, open_readings
 from app.formats.series import Series
+from app.pipelines import worked_ahead
 from app.readings import channel_units, channels, datasets
 from app.readings.derived import Follower
 from app.readings.history import History
@@ -126,16 +128,24 @@ def _write_hidden(database: Database, dataset: Dataset, stream: Iterable[Series]
             _mark_alive(session, dataset)
             session.connection().execute(insert(Block), [{**row, **origin} for row in rows])
 
-    cutter, rows, size = BlockCutter(), [], 0
-    for row in cutter.cut(stream):
+    cutter = BlockCutter()
+    # While the database takes one transaction, the next is parsed.
+    with ThreadPoolExecutor(1) as writer:
+        for _ in worked_ahead(writer, write, _transactions(cutter.cut(stream)), lambda _rows: 1):
+            pass
+    return cutter
+
+
+def _transactions(blocks: Iterable[BlockRow]) -> Iterator[list[BlockRow]]:
+    rows, size = [], 0
+    for row in blocks:
         rows.append(row)
         size += len(row["data"]) + 2_000
         if size > _TRANSACTION_BYTES:
-            write(rows)
+            yield rows
             rows, size = [], 0
     if rows:
-        write(rows)
-    return cutter
+        yield rows
 
 
 def _mark_alive(session: Session, dataset: Dataset) -> None:

@@ -34,10 +34,13 @@ def total(times: IntArray, values: FloatArray, step: Step) -> Totals:
     """Totals per window of `step` (ns) that has values. `times` (ns, rising) and `values` have shape (n,)."""
     if not len(times):
         return np.empty(0, TOTALS)
-    starts = _starts(times, step)
-    firsts = _firsts(starts)
+    if not isinstance(step, np.ndarray) and (times[-1] - times[0]) // step < len(times) // 100:
+        # Looking up a few edges is quicker than dividing every time.
+        firsts = np.unique(times.searchsorted(np.arange(times[0] // step, times[-1] // step + 1) * step))
+    else:
+        firsts = _firsts(_starts(times, step))
     totals = np.empty(len(firsts), TOTALS)
-    totals["start"] = starts[firsts]
+    totals["start"] = _starts(times[firsts], step)
     totals["count"] = np.diff(firsts, append=len(times))
     with np.errstate(over="ignore", invalid="ignore"):
         totals["sum"] = np.add.reduceat(values, firsts)

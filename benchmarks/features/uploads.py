@@ -42,7 +42,7 @@ def _as_zip(readings):
     return file.getvalue()
 
 
-def _as_tdms(readings):
+def as_tdms(readings):
     waveform = {"wf_start_time": readings.index[0].tz_localize(None).to_datetime64(), "wf_increment": 600.0}
     with TdmsWriter(file := io.BytesIO()) as writer:
         writer.write_segment([ChannelObject("g", n, c.to_numpy(), waveform) for n, c in readings.items()])
@@ -72,7 +72,7 @@ _FORMATS = {
     "gzip": (STREAMED, lambda readings: gzip.compress(as_csv(readings), 1), "UTC"),
     "zip": (STREAMED, _as_zip, "UTC"),
     "Parquet": (STREAMED, pd.DataFrame.to_parquet, "UTC"),
-    "TDMS": (STREAMED, _as_tdms, "UTC"),
+    "TDMS": (STREAMED, as_tdms, "UTC"),
     "JSON": (HELD_WHOLE, lambda r: r.reset_index().to_json(orient="records", date_format="iso"), "UTC"),
     "xlsx": (HELD_WHOLE, _as_xlsx, "+01:00"),
     "xls": (HELD_WHOLE, _as_xls, "UTC"),
