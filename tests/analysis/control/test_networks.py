@@ -125,3 +125,12 @@ def test_the_papers_descent_is_that_of_a_plain_loop():
         (plain.head(plain.body(windows))[:, -1, 0] - torch.tensor(target[3:])).square().mean().backward()
         optimiser.step()
     torch.testing.assert_close(network.cpu().state_dict(), plain.state_dict(), atol=1e-4, rtol=0)
+
+
+def test_many_windows_at_once_give_what_each_gives_alone():
+    torch.manual_seed(0)
+    network = Network("nlstm", features=3, window=6, layers=2, units=32, is_plain=False)
+    windows = 3 * torch.randn(300, 6, 3)
+    with torch.inference_mode():
+        together = network(windows)
+    torch.testing.assert_close(together.double(), network.double()(windows.double()), atol=1e-6, rtol=0)

@@ -1,9 +1,15 @@
 """The three architectures. Each maps windows, shape (batch, steps, features), to (batch, steps)."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+# From `added` and `inputs` to added + inputs @ weight.
+Multiplier = Callable[[Tensor, Tensor], Tensor]
+# Windows × units. With fewer, calling oneDNN costs more than it saves.
+_LEAST_BULK_STATES = 2**13
 
 
 class _SharedWeight(torch.autograd.Function):
@@ -36,6 +42,21 @@ class _StepProduct(torch.autograd.Function):
         return gradient, gradient @ weight.T, None, None
 
 
+def _taped_multiplier(weight: Tensor, dtype: torch.dtype) -> Multiplier:
+    tape: list[Any] = []
+    shared = _SharedWeight.apply(weight, tape, dtype)
+    return lambda added, inputs: _StepProduct.apply(added, inputs, shared, tape)
+
+
+def _onednn_multiplier(weight: Tensor, dtype: torch.dtype) -> Multiplier:
+    converted = weight.T.contiguous().to_mkldnn(dtype)
+    return lambda added, inputs: nn.functional.linear(inputs.to_mkldnn(), converted).to_dense().add_(added)
+
+
+def _tanh_by_sigmoid(values: Tensor) -> Tensor:
+    return (2 * values).sigmoid_().mul_(2).sub_(1)
+
+
 class NestedLayer(nn.Module):
     """A nested LSTM (Moniz and Krueger, 2018): an LSTM whose memory is itself an LSTM's output.
 
@@ -60,24 +81,33 @@ class NestedLayer(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         """Shape (batch, steps, inputs) to (batch, steps, units)."""
-        units, driven = self.units, self.from_input(windows.transpose(0, 1))
-        outer_tape: list[Any] = []
-        inner_tape: list[Any] = []
-        outer = _SharedWeight.apply(self.from_hidden, outer_tape, driven.dtype)
-        inner = _SharedWeight.apply(self.inner, inner_tape, driven.dtype)
-        inner_bias = self.inner_bias.to(driven.dtype).expand(len(windows), -1)
-        hidden = memory = inner_memory = driven.new_zeros(len(windows), units)
+        units, steps = self.units, windows.transpose(0, 1)
+        tanh: Callable[[Tensor], Tensor]
+        driven: Iterable[Tensor]
+        is_bulk = torch.is_inference_mode_enabled() and len(windows) * units >= _LEAST_BULK_STATES
+        if is_bulk and torch.backends.mkldnn.is_available():
+            # Torch leaves float32 products and tanh to MKL, which takes twice as long on AMD's processors.
+            multiplier, tanh, dtype = _onednn_multiplier, _tanh_by_sigmoid, windows.dtype
+            from_input = multiplier(self.from_input.weight.T, dtype)
+            driven = (from_input(self.from_input.bias, step) for step in steps)
+        else:
+            all_driven = self.from_input(steps)
+            multiplier, tanh, dtype = _taped_multiplier, torch.tanh, all_driven.dtype
+            driven = all_driven.unbind()
+        outer, inner = multiplier(self.from_hidden, dtype), multiplier(self.inner, dtype)
+        inner_bias = self.inner_bias.to(dtype).expand(len(windows), -1)
+        hidden = memory = inner_memory = windows.new_zeros(len(windows), units, dtype=dtype)
         widths = [3 * units, units]  # The three gates, then the candidate.
         outputs = []
-        for step in driven.unbind():
-            gates, candidate = _StepProduct.apply(step, hidden, outer, outer_tape).split(widths, 1)
+        for step in driven:
+            gates, candidate = outer(step, hidden).split(widths, 1)
             let_in, keep, let_out = gates.sigmoid().chunk(3, 1)
             passed = torch.cat([let_in * candidate, keep * memory], 1)
-            gates, candidate = _StepProduct.apply(inner_bias, passed, inner, inner_tape).split(widths, 1)
+            gates, candidate = inner(inner_bias, passed).split(widths, 1)
             inner_in, inner_keep, inner_out = gates.sigmoid().chunk(3, 1)
-            inner_memory = torch.addcmul(inner_keep * inner_memory, inner_in, candidate.tanh())
-            memory = inner_out * inner_memory.tanh()
-            hidden = let_out * memory.tanh()
+            inner_memory = torch.addcmul(inner_keep * inner_memory, inner_in, tanh(candidate))
+            memory = inner_out * tanh(inner_memory)
+            hidden = let_out * tanh(memory)
             outputs.append(hidden)
         return torch.stack(outputs).transpose(0, 1)
 

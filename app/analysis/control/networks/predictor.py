@@ -10,7 +10,7 @@ from app.analysis.core.components import Projection
 from app.analysis.core.trailing import hold, trailing_sum
 from app.arrays import BoolArray, FloatArray, IntArray
 
-_BATCH = 256
+_BATCH = 512
 
 
 def bridged(features: FloatArray, window: int) -> tuple[FloatArray, BoolArray]:
