@@ -2,6 +2,7 @@
 
 import re
 import statistics
+import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +12,22 @@ import psycopg
 
 from tests.support.servers import Postgres, Server
 
+RELEASED = "76b1063"
+
 
 @contextmanager
 def embedded_server(**environment):
     with TemporaryDirectory() as folder, Server({"SPANWATCH_DATA_DIR": folder} | environment) as server:
         yield server
+
+
+@contextmanager
+def released_code():
+    """The environment in which a server runs release 0.1.0, from this clone's history."""
+    with TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASED], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield {"PYTHONPATH": folder}
 
 
 def each_database(**environment):

@@ -5,7 +5,8 @@ import statistics
 import sys
 from collections import defaultdict
 
-from benchmarks.features import commands, models, network, readings, uploads
+from benchmarks.features import commands, models, network, readings, uploads, watching
+from benchmarks.features.loggers import writing
 from benchmarks.harness import each_database, print_table, timed
 from tests.support.calls import wait_for_scoring
 
@@ -14,6 +15,7 @@ GROUPS = {
     "readings": readings.appending_and_reading,
     "deflection": models.deflection,
     "frequency": models.frequency,
+    "watching": watching.from_profile_to_report,
     "cost": network.costs,
     "network": network.whole_network,
     "commands": commands.each_command,
@@ -44,7 +46,8 @@ def main():
             for database, server in each_database():
                 for name, amounts, action in GROUPS[group](server, size, arguments.seed):
                     wait_for_scoring(server.client)
-                    seconds[name, amounts][database].append(taken := measure(action))
+                    with writing(server):
+                        seconds[name, amounts][database].append(taken := measure(action))
                     print(f"{name}, {amounts[size]:,}, {database}: {taken:.3g} s", file=sys.stderr)
     print_table(
         ["Feature", "Sizes", "SQLite, ms", "PostgreSQL, ms", "Tenfold over usual, at worst"],

@@ -28,6 +28,17 @@ def each_command(server, size, seed):
         yield "`spanwatch train`, rows", STREAMED, lambda: run("train", "m", *roles)
         yield "`spanwatch flags`, rows", STREAMED, lambda: run("flags", "m", "--start", "2015-01-01T00:00Z")
 
+        def onboard():
+            run(
+                "onboard",
+                folder,
+                "--pattern=*.csv",
+                f"--bridge=new{next(turns)}",
+                f"--reports={folder}/reports",
+            )
+
+        yield "`spanwatch onboard`, rows", STREAMED, onboard
+
         portfolio = simulate_portfolio(seed, bridges=1_000)
         amounts = (1, 100, 1_000)
         send_table(client, "/bridges/import", portfolio.bridges)

@@ -58,6 +58,9 @@ def whole_network(server, size, seed):
     yield "Its ranked works as CSV, for bridges", _BRIDGES, getting(client, f"{path}/works", format="csv")
     yield "Its workbook, for bridges", _BRIDGES, getting(client, f"{path}/workbook")
 
+    target = [{"name": "goal", "target": {"poor_area_share": 0.1}}]
+    yield "Find the budget for a target, for bridges", _BRIDGES, partial(forecasting, scenarios=target)
+
     def adopt():
         # Two forecasts in turn, so that every work changes each time.
         results.reverse()
@@ -78,6 +81,7 @@ def whole_network(server, size, seed):
         "portfolio",
         "portfolio?search=N0004",
         "alarms",
+        "incidents",
         "planned-works",
         "changes",
         "jobs",
