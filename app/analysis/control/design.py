@@ -157,7 +157,7 @@ class Design:
         """The features on `rows[part]` times `weights`, shape (width, k)."""
         if not self.is_sampled:
             return self.columns[part, : self.width] @ weights
-        combine = partial(self.features.combined, weights=weights)
+        combine = partial(self.features.combined, weights=weights, first=0)
         return in_pieces(combine, self.drivers.values, self.rows[part], self.features.look_back)
 
     def predict(self, weights: FloatArray, part: slice = slice(None)) -> FloatArray:
