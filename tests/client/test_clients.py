@@ -145,16 +145,19 @@ def test_a_generated_client_does_the_main_job(server, tmp_path):
     assert run(server, sys.executable, "-c", GENERATED, END, cwd=tmp_path).strip() == "{True}"
 
 
-def test_the_tutorial_ends_with_flags_and_an_alarm(server, tmp_path):
-    tutorial = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "tests/releases/0.1.0-tutorial.md"])
+def test_the_tutorial_ends_with_flags_and_an_alarm(server, tmp_path, page):
+    server.client.delete("/bridges/b1")
+    tutorial = (Path(__file__).parents[2] / page).read_text()
     printed = run(
         server, "bash", "-ec", "\n".join(re.findall(r"(?s)```sh\n(.*?)```", tutorial)), cwd=tmp_path
     )
     assert len(re.findall(r',true,"(shift|limit)"', printed)) == 6
-    assert "D stepped by -" in (tmp_path / "reports" / "2024-02-b1.html").read_text()
     assert (
         len(alarms_of(server.client, "b1", "structural")) == len(alarms_of(server.client, "b1", "stale")) == 1
     )
+    if "onboard" in tutorial:
+        assert "D stepped by -" in (tmp_path / "reports" / "2024-02-b1.html").read_text()
 
 
 def test_a_folder_is_onboarded_past_a_bad_file_and_again_without_change(server, tmp_path):

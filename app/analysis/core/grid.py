@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from app.arrays import FloatArray, IntArray
 from app.durations import HOUR
@@ -21,6 +22,15 @@ class Grid:
     start: int
     step: int
     columns: Mapping[str, FloatArray]
+
+    @classmethod
+    def from_frame(cls, readings: pd.DataFrame, every: str) -> "Grid":
+        """Means over windows such as `10min`, of a frame whose index is times with a zone."""
+        step = pd.Timedelta(every)
+        means = readings.tz_convert("UTC").resample(step, origin="epoch").mean()
+        return cls(
+            means.index[0].value, step.value, {name: means[name].to_numpy(float) for name in means.columns}
+        )
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
