@@ -22,6 +22,7 @@ from app.costs.schemas import (
     Year,
     file_or_json,
 )
+from app.costs.summary import CostSummary, summarise
 from app.costs.tables import CostRecord, EconomicSeries, Inspection
 from app.formats import limits
 
@@ -81,6 +82,13 @@ async def list_cost_records(
         return answer.respond(records.as_table(found))
 
     return await answer.allowance.run(read)
+
+
+@router.get("/cost-summary")
+def get_cost_summary(db: Db, _: NetworkReader) -> CostSummary:
+    """What was spent in each year, the types of work, and the scales that inspections use."""
+    with db.read() as session:
+        return summarise(session)
 
 
 @router.get("/cost-records/{record_id}")

@@ -1,14 +1,18 @@
 """For whoever runs the service: metrics, and who changed what."""
 
 from datetime import datetime
+from typing import Annotated
+from urllib.parse import quote
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from prometheus_client import CONTENT_TYPE_LATEST
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from app.access.guards import Admin, NetworkReader
-from app.core.http import Db, Output
+from app.core.bulk import one_of
+from app.core.http import Db, Name, Output
 from app.core.paging import Page, Paging
+from app.core.times import Range, to_datetime
 from app.operations.metrics import exposition
 from app.operations.tables import AuditEntry
 
@@ -37,7 +41,24 @@ def get_metrics(db: Db, _: NetworkReader) -> Response:
 
 
 @router.get("/audit")
-def list_audit_trail(db: Db, _: Admin, paging: Paging) -> Page[AuditOut]:
-    """Every call that changed something, oldest first. Live appends and predictions are left out."""
+def list_audit_trail(
+    db: Db,
+    _: Admin,
+    paging: Paging,
+    period: Range,
+    by: Annotated[Name | None, Query(description="A key's name")] = None,
+    search: Annotated[Name | None, Query(description="Part of the path, such as a bridge's id")] = None,
+) -> Page[AuditOut]:
+    """Every call that changed something, oldest first. Live appends and dry runs are left out."""
+    query = select(AuditEntry).where(one_of(AuditEntry.by, by))
+    start, end = period.resolve("UTC")
+    if start is not None:
+        query = query.where(AuditEntry.at >= to_datetime(start))
+    if end is not None:
+        query = query.where(AuditEntry.at < to_datetime(end))
+    if search:
+        # A path is stored as it was sent, and clients differ in what they escape.
+        forms = {search, quote(search, safe=""), quote(search, safe="!'()*")}
+        query = query.where(or_(*(AuditEntry.path.icontains(form, autoescape=True) for form in forms)))
     with db.read() as session:
-        return paging.page(session, select(AuditEntry), AuditEntry.id, AuditOut)
+        return paging.page(session, query, AuditEntry.id, AuditOut)

@@ -8,7 +8,9 @@ import time
 
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import Histogram
+from pydantic import TypeAdapter
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.core import logs
@@ -17,8 +19,15 @@ from app.core.http import is_audited
 from app.operations.tables import AuditEntry
 
 _DURATIONS = Histogram("spanwatch_request_seconds", "Time to answer", ["operation", "status"])
+_FLAG = TypeAdapter(bool)
 
 log = logging.getLogger("spanwatch.requests")
+
+
+def _is_dry_run(scope: Scope) -> bool:
+    """Of a request that succeeded, so that its route took these parameters and read them as flags."""
+    query = QueryParams(scope["query_string"])
+    return any(_FLAG.validate_python(query.get(name) or False) for name in ("dry_run", "preview"))
 
 
 class Trace:
@@ -41,7 +50,7 @@ class Trace:
                 fields = {"status": status, "ms": round(1e3 * seconds, 1), "by": caller and caller.name}
                 log.info("%s %s", scope["method"], scope["path"], extra={"fields": fields})
                 is_change = status < 300 and scope["method"] not in ("GET", "HEAD")
-                if caller and is_change and is_audited(scope.get("endpoint")):
+                if caller and is_change and is_audited(scope.get("endpoint")) and not _is_dry_run(scope):
                     await run_in_threadpool(self._audit, scope, own_id)
             await send(message)
 
