@@ -21,6 +21,7 @@ const TABS = {
   "/models": "Models",
   "/channels": "Channels",
   "/uploads": "Uploads",
+  "/record": "Record",
 };
 
 /** @param {Bridge} bridge */

@@ -2,6 +2,7 @@ import { patch, remove } from "../core/api.js";
 import { plural } from "../core/format.js";
 import { html } from "../core/html.js";
 import { go } from "../core/router.js";
+import { GRADES } from "../costs/labels.js";
 import { Button } from "../ui/buttons.js";
 import { confirmFirst } from "../ui/dialogs.js";
 import { Checkbox, DurationField, NumberField, SelectField, TextField, ZoneField } from "../ui/fields.js";
@@ -9,8 +10,8 @@ import { Form, useForm } from "../ui/form.js";
 import { Card, Disclosure } from "../ui/layout.js";
 import { toast } from "../ui/toasts.js";
 import { LoggerOptions } from "../uploads/options.js";
-
-const GRADES = { high: "High", medium: "Medium", low: "Low" };
+import { hasReadings } from "./bridge.js";
+import { ReadingRetention } from "./retention.js";
 
 /** @param {{bridge: Bridge}} props */
 function Description({ bridge }) {
@@ -101,5 +102,6 @@ export function BridgeSettings({ bridge }) {
     <${Card} title="Defaults for uploads" about="For a logger whose files always need the same settings.">
       <${Disclosure} title="Show the settings"><${UploadDefaults} bridge=${bridge} /><//>
     <//>
+    ${hasReadings(bridge) && html`<${ReadingRetention} bridge=${bridge} />`}
     <${Card} title="Delete this bridge" about="With its readings, models and alarms." actions=${button} />`;
 }

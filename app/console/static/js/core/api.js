@@ -138,11 +138,21 @@ export async function create(path, parameters, body) {
   return { answer: await read(response), isNew: response.status === 201 };
 }
 
+/** @type {(method: string) => any} */
+const asking =
+  (method) =>
+  async (/** @type {[string, unknown, unknown]} */ ...request) =>
+    read(await send(method, ...request));
+
 /**
- * A POST that changes nothing, such as a dry run or an estimate.
+ * A POST that changes nothing, such as a dry run or an estimate. The next two are for dry runs too.
  * @type {Call<"post">}
  */
-export const ask = async (path, parameters, body) => read(await send("POST", path, parameters, body));
+export const ask = asking("POST");
+/** @type {Call<"put">} */
+export const askPut = asking("PUT");
+/** @type {Call<"delete">} */
+export const askRemove = asking("DELETE");
 
 /**
  * @param {string} key

@@ -6,6 +6,12 @@ export function asBody(file) {
 }
 
 /**
+ * For a call that takes a file or JSON, and so describes no fields.
+ * @param {unknown} content
+ */
+export const asJsonFile = (content) => asBody(new File([JSON.stringify(content)], "typed.json"));
+
+/**
  * A link can't carry the key, so a download is fetched first and saved from memory.
  * @param {Blob} content
  * @param {string} name

@@ -25,7 +25,8 @@ const STATUSES = {
  * @param {Api<"JobOut">} job
  */
 function placeOf({ kind, bridge, model, result }) {
-  if (!bridge) return undefined;
+  if (result?.forecast) return link`/forecasts/${Number(result.forecast)}`;
+  if (!bridge) return kind === "train" && model ? link`/cost-models/${model}` : undefined;
   if (kind === "modal_analysis") return link`/bridges/${bridge}/modes`;
   if (!model || !result?.version) return link`/bridges/${bridge}`;
   return link`/bridges/${bridge}/models/${model}/versions/${Number(result.version)}`;

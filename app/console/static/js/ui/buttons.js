@@ -5,7 +5,7 @@ import { toastError } from "./toasts.js";
 
 /**
  * @typedef {object} ButtonProps
- * @property {"primary" | "danger" | "quiet"} [kind]
+ * @property {"primary" | "danger" | "quiet" | "link"} [kind]
  * @property {import("./icon.js").IconName} [icon]
  * @property {string} [label] its name, where it shows only an icon or needs more words
  * @property {string} [href] makes it a link

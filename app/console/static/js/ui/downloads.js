@@ -13,16 +13,17 @@ const FORMATS = /** @type {const} */ ([
  * Saves one of the API's tables in the format that the person chooses.
  * @param {object} props
  * @param {string} props.name the file's, without its ending
+ * @param {string} [props.label]
  * @param {string} props.about what it will hold
  * @param {(format: "xlsx" | "csv" | "parquet") => Promise<Blob>} props.load
  */
-export function ExportButton({ name, about, load }) {
+export function ExportButton({ name, label = "Export", about, load }) {
   /** @param {(typeof FORMATS)[number]} choice */
-  function button([format, label]) {
+  function button([format, text]) {
     const download = async () => save(await load(format).finally(closeDialog), `${name}.${format}`);
-    return html`<${Button} icon="download" onClick=${download}>${label}<//>`;
+    return html`<${Button} icon="download" onClick=${download}>${text}<//>`;
   }
   const dialog = html`
     <${Dialog} title="Export"><p>${about}</p><div class="row">${FORMATS.map(button)}</div><//>`;
-  return html`<${Button} icon="download" onClick=${() => openDialog(dialog)}>Export<//>`;
+  return html`<${Button} icon="download" onClick=${() => openDialog(dialog)}>${label}<//>`;
 }

@@ -56,16 +56,17 @@ function useTyped({ value, onChange }, parse, show = String) {
 /**
  * Its value comes without surrounding spaces.
  * @param {FieldProps<string> & {placeholder?: string, suggestions?: string[], lines?: number,
+ *   describe?: (suggestion: string) => string | null | undefined,
  *   type?: "text" | "password" | "url" | "email" | "date" | "month" | "datetime-local"}} props
  */
-export function TextField({ placeholder, suggestions, lines, type = "text", ...field }) {
+export function TextField({ placeholder, suggestions, describe, lines, type = "text", ...field }) {
   const typed = useTyped(field, String);
   /** @param {Wiring} wiring */
   function input(wiring) {
     const shared = { ...wiring, ...typed, placeholder };
     if (lines) return html`<textarea ...${shared} rows=${lines} />`;
     const list = suggestions && `${wiring.id}-list`;
-    const offered = suggestions?.map((each) => html`<option value=${each} />`);
+    const offered = suggestions?.map((each) => html`<option value=${each}>${describe?.(each)}</option>`);
     const kind = /** @type {{}} */ ({ type, list });
     return html`
       <input ...${shared} ...${kind} autocomplete="off" spellcheck=${false} />
@@ -152,9 +153,10 @@ const DURATION_UNITS = { s: "seconds", min: "minutes", h: "hours", d: "days" };
 
 /**
  * One of the API's durations, such as 10min.
- * @param {FieldProps<string> & {placeholder?: string, unit?: keyof typeof DURATION_UNITS}} props
+ * @param {FieldProps<string> & {placeholder?: string, unit?: keyof typeof DURATION_UNITS,
+ *   units?: Record<string, string>}} props
  */
-export function DurationField({ placeholder, unit: firstUnit = "d", ...field }) {
+export function DurationField({ placeholder, unit: firstUnit = "d", units = DURATION_UNITS, ...field }) {
   const [emptyUnit, setEmptyUnit] = useState(/** @type {string} */ (firstUnit));
   const [, count = "", unit = emptyUnit] = field.value?.match(/^([\d.]+)(\w+)$/) ?? [];
   /** @type {(count: string, unit: string) => void} */
@@ -171,11 +173,16 @@ export function DurationField({ placeholder, unit: firstUnit = "d", ...field }) 
             onInput=${(event) => change(textOf(event), unit)}
           />
           <select aria-label="Unit of time" value=${unit} onChange=${(event) => change(count, textOf(event))}>
-            ${Object.entries(DURATION_UNITS).map(([id, text]) => html`<option value=${id}>${text}</option>`)}
+            ${Object.entries(units).map(([id, text]) => html`<option value=${id}>${text}</option>`)}
           </select>
         </div>`}
     <//>`;
 }
+
+const AGE_UNITS = { d: "days", w: "weeks", mo: "months", y: "years" };
+
+/** @param {FieldProps<string> & {placeholder?: string}} props */
+export const AgeField = (props) => html`<${DurationField} ...${props} units=${AGE_UNITS} />`;
 
 /** @param {{label: string, value: string, onChange: (value: string) => void}} props */
 export function Search({ label, value, onChange }) {

@@ -12,6 +12,33 @@ import { Notice } from "./states.js";
  */
 
 /**
+ * Ties fields to values that are kept elsewhere, such as those of one row of a form.
+ * @template {Record<string, unknown>} Values
+ * @param {Values} values
+ * @param {(changes: Partial<Values>) => void} set
+ * @returns {<Name extends keyof Values & string>(name: Name) => Bound<Values[Name]>}
+ */
+export const bindTo = (values, set) => (name) => ({
+  name,
+  value: values[name],
+  onChange: (value) => set(/** @type {{}} */ ({ [name]: value })),
+});
+
+/**
+ * @template T
+ * @typedef {T extends object ? {[Name in keyof T]: Filled<Exclude<T[Name], null>>} : T} Filled
+ */
+
+/**
+ * Without the fields that were left empty, at any depth, so that the server's defaults count.
+ * @template T
+ * @param {T} values
+ * @returns {Filled<T>}
+ */
+export const withoutNulls = (values) =>
+  JSON.parse(JSON.stringify(values, (_name, value) => value ?? undefined));
+
+/**
  * The values of a form. `bind` ties a field to one; name each as the API does, so that errors find it.
  * @template {Record<string, unknown>} Values
  * @param {Values} initial
@@ -24,16 +51,10 @@ export function useForm(initial) {
     for (const name of Object.keys(changes)) edited.add(name);
     setTyped((last) => ({ ...last, ...changes }));
   }
-  /** @type {<Name extends keyof Values & string>(name: Name) => Bound<Values[Name]>} */
-  const bind = (name) => ({
-    name,
-    value: typed[name],
-    onChange: (value) => set(/** @type {{}} */ ({ [name]: value })),
-  });
   /** Those that were edited: for a PATCH that leaves other people's edits alone. */
   const changed = () =>
     /** @type {Partial<Values>} */ (Object.fromEntries([...edited].map((name) => [name, typed[name]])));
-  return { values: typed, set, bind, changed, reset: () => setTyped(initial) };
+  return { values: typed, set, bind: bindTo(typed, set), changed, reset: () => setTyped(initial) };
 }
 
 /** The name of the field that the last refusal blamed. */

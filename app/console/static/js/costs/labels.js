@@ -1,0 +1,85 @@
+// The fields of records, inspections and bridges, which are also the factors of cost models.
+import { amount, number, words } from "../core/format.js";
+
+/** @type {Record<string, string>} */
+export const LABELS = {
+  record_id: "Record number",
+  bridge: "Bridge",
+  bridges: "Bridges",
+  year: "Year",
+  cost: "Cost",
+  deck_area_m2: "Deck area",
+  condition_scale: "Condition scale",
+  gdp_growth: "GDP growth",
+  length_m: "Length",
+  span_m: "Longest span",
+  work_type: "Type of work",
+  complete: "Finished",
+  timezone: "Time zone",
+  structure_type: "Type of structure",
+  daily_traffic: "Vehicles a day",
+  truck_percent: "Share of lorries",
+  traffic_year: "Year counted",
+  size_grade: "Size class",
+  nbi_state: "NBI state code",
+  nbi_year: "Year of the NBI file",
+};
+
+/** @type {Record<string, string>} */
+export const UNITS = {
+  deck_area_m2: "m²",
+  length_m: "m",
+  span_m: "m",
+  age: "years",
+  gdp_growth: "%",
+  truck_percent: "%",
+};
+
+export const GRADES = { high: "High", medium: "Medium", low: "Low" };
+export const COMPONENTS = /** @type {const} */ ([
+  "deck_rating",
+  "superstructure_rating",
+  "substructure_rating",
+  "culvert_rating",
+]);
+
+/** @param {string} name */
+export const labelOf = (name) => (Object.hasOwn(LABELS, name) ? LABELS[name] : words(name));
+
+/** @type {(name: string, value: unknown) => string | null} */
+export function shownAs(name, value) {
+  if (value == null) return null;
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (name === "condition_scale") return scaleInWords(String(value));
+  if (name === "highway_grade") return words(String(value));
+  if (typeof value !== "number" || /(^|_)year($|_)/.test(name)) return String(value);
+  return Object.hasOwn(UNITS, name) ? amount(value, UNITS[name]) : number(value, 6);
+}
+
+/**
+ * The API lists fields by their bare names, as in "aren't known here: deck_rating, span_m".
+ * @param {string} sentence
+ */
+export const withLabels = (sentence) =>
+  sentence.replace(/('[^']*'|`[^`]*`)|\b[a-z]+(?:_[a-z0-9]+)+\b(?!=)/g, (name, quoted) =>
+    quoted ? name : labelOf(name).replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase()),
+  );
+
+/** @type {Record<string, string>} */
+export const SCALES = {
+  nbi: "NBI, 9 (best) to 0",
+  jtg_class: "JTG class, 1 (best) to 5",
+  jtg_score: "JTG score, 100 (best) to 0",
+};
+
+/** @param {string | null | undefined} scale */
+export function ownScale(scale) {
+  const [, best, poor, worst] = scale?.match(/^best=(\S*) poor=(\S*) worst=(\S*)$/) ?? [];
+  return best === undefined ? null : { best, poor, worst };
+}
+
+/** @param {string} scale */
+export function scaleInWords(scale) {
+  const own = ownScale(scale);
+  return own ? `${own.best} (best) to ${own.worst}, poor from ${own.poor}` : (SCALES[scale] ?? scale);
+}
