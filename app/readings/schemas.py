@@ -111,6 +111,8 @@ class ReadingsTable(BaseModel):
 
 
 _TIMES = ["2024-03-01T12:00:00Z", "2024-03-01T12:10:00Z"]
+# Every input of the tutorial's and the demo's models, which give no control value with most of them missing.
+_THERMOMETERS = {f"T{number}": [8.4, 8.6] for number in range(1, 21)}
 READINGS_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
@@ -131,9 +133,7 @@ READINGS_BODY: dict[str, Any] = {
                         },
                     ]
                 },
-                "example": {
-                    "columns": {"time": _TIMES, "T1": [8.4, 8.6], "T2": [7.9, None], "D": [12.1, 11.8]}
-                },
+                "example": {"columns": {"time": _TIMES, "D": [25.7, 24.9]} | _THERMOMETERS},
             }
         },
     }
