@@ -78,8 +78,13 @@ def timed(action):
     return time.perf_counter() - started, result
 
 
-def median_seconds(action, repeats=5):
-    return statistics.median(timed(action)[0] for _ in range(repeats))
+def median_seconds(action, repeats=5, prepare=lambda: None):
+    """`prepare` runs before each repeat, and is not timed."""
+    seconds = []
+    for _ in range(repeats):
+        prepare()
+        seconds.append(timed(action)[0])
+    return statistics.median(seconds)
 
 
 def print_table(header, rows):

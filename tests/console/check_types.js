@@ -2,12 +2,20 @@
 //
 // TypeScript doesn't look into html`…` templates. So it is given each file with those rewritten as JSX, on the
 // same lines, and then checks components' properties too.
+import assert from "node:assert";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import describeAsTypes, { astToString } from "openapi-typescript";
 import ts from "typescript";
 
 const LONGEST_LINE = 110;
+const VENDORED = {
+  "htm.js": "htm/dist/htm.module.js",
+  "preact.js": "preact/dist/preact.mjs",
+  "preact-hooks.js": "preact/hooks/dist/hooks.mjs",
+  "uPlot.js": "uplot/dist/uPlot.esm.js",
+  "uPlot.min.css": "uplot/dist/uPlot.min.css",
+};
 
 /** `markup` has §n§ in place of the template's nth expression. */
 function markupAsJsx(markup, expressions) {
@@ -46,6 +54,13 @@ function withJsx(node, file) {
 
 function leadingSpace(node, file) {
   return file.text.slice(node.pos, node.getStart(file));
+}
+
+for (const [copy, original] of Object.entries(VENDORED)) {
+  const isSame = readFileSync(`app/console/static/vendor/${copy}`).equals(
+    readFileSync(`node_modules/${original}`),
+  );
+  assert(isSame, `vendor/${copy} is not the version whose types are checked. Copy node_modules/${original}.`);
 }
 
 const document = execFileSync("python", ["-m", "tests.console.api_document"], { maxBuffer: 2 ** 26 });

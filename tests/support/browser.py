@@ -62,3 +62,18 @@ def fill(place, fields):
     """Types into the fields with these labels."""
     for label, text in fields.items():
         place.get_by_label(label, exact=True).fill(str(text))
+
+
+def drop_files(page, texts):
+    """`texts` are the files' contents, by name."""
+    files = [{"name": name, "mimeType": "text/csv", "buffer": text.encode()} for name, text in texts.items()]
+    page.locator("input[type=file]").set_input_files(files)
+
+
+def point_at(page, share):
+    """Moves the pointer to this share of the first plot's width, and gives what is then shown beside it."""
+    area = page.locator(".u-over").first
+    box = area.bounding_box()
+    area.hover(position={"x": share * box["width"], "y": box["height"] / 2})
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return page.get_by_role("tooltip").inner_text()

@@ -37,7 +37,7 @@ function describe({ id, name, zone, status }) {
 function useAwaitedChange(goesOn, look) {
   useEffect(() => {
     if (!goesOn) return;
-    const timer = setInterval(look, 1500);
+    const timer = setInterval(() => document.hidden || look(), 1500);
     return () => {
       clearInterval(timer);
       announceChange();

@@ -33,7 +33,7 @@ export function usePeriod(extent, zone, usual = "month") {
   function latest(preset) {
     const length = Math.min(DAYS[preset] * DAY, extent.end - extent.start || HOUR);
     // A little more, since a period doesn't include its end.
-    return { start: extent.end - length, end: extent.end + Math.max(length / 200, SHORTEST) };
+    return { start: extent.end - length, end: extent.end + SHORTEST / 10 };
   }
 
   const period = typeof chosen === "string" ? latest(chosen) : chosen;

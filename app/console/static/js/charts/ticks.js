@@ -1,6 +1,6 @@
 // Where an axis has its ticks, and labels that tell each from its neighbours.
 import { DAY, fromClock, HOUR, MINUTE, MONTHS, offsetAt, onClock } from "../core/clock.js";
-import { formatted } from "../core/format.js";
+import { fixed } from "../core/format.js";
 
 const MONTH = 30.4 * DAY;
 const STEPS = [
@@ -81,8 +81,7 @@ export function numberLabels(ticks) {
   const isExact = (/** @type {number} */ decimals) =>
     ticks.every((tick) => Math.abs(Number((tick / size).toFixed(decimals)) * size - tick) < step / 1000);
   const decimals = Array.from({ length: 20 }, (_, i) => i).find(isExact) ?? 20;
-  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-  return ticks.map((tick) => formatted(tick / size, options) + (tick ? suffix : ""));
+  return ticks.map((tick) => fixed(tick / size, decimals) + (tick ? suffix : ""));
 }
 
 /**

@@ -22,6 +22,12 @@ export class ApiError extends Error {
 }
 
 /**
+ * Whether it is the network's or a server's trouble, and not a refusal.
+ * @param {unknown} error
+ */
+export const isPassing = (error) => error instanceof ApiError && (error.status === 0 || error.status >= 500);
+
+/**
  * @param {string} path
  * @param {any} parameters
  */

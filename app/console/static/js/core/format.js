@@ -36,9 +36,13 @@ export const amount = (value, unit, digits) =>
 /** @type {(value: Figure, unit?: string | null) => string} */
 export const signed = (value, unit) => (value && value > 0 ? "+" : "") + amount(value, unit);
 
+/** @type {(value: Figure, decimals: number) => string} */
+export const fixed = (value, decimals) =>
+  formatted(value, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+
 /** @param {Figure} share from 0 to 1 */
 export const percent = (share, decimals = 0) =>
-  formatted(share, { style: "percent", maximumFractionDigits: decimals });
+  formatted(share, { style: "percent", minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 
 /**
  * Such as "USD 1.25M".

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ApiError, changes } from "./api.js";
+import { changes, isPassing } from "./api.js";
 
 /**
  * @template T
@@ -21,9 +21,6 @@ import { ApiError, changes } from "./api.js";
 export const SELDOM = { every: 60, keep: true };
 // Readings are judged a moment after they are stored, so after a change the next looks come sooner.
 const SECONDS_AFTER_A_CHANGE = [1, 2, 4];
-
-/** @param {unknown} error */
-const isPassing = (error) => error instanceof ApiError && (error.status === 0 || error.status >= 500);
 
 /**
  * What `load` gives, kept up to date: at intervals while the tab is seen, and after every change.

@@ -1,6 +1,6 @@
 // The server's jobs are the only record of what is running, so a reload or a network cut loses nothing.
 import { useEffect, useRef } from "preact/hooks";
-import { announceChange, getAll } from "../core/api.js";
+import { announceChange, get, getAll, isPassing } from "../core/api.js";
 import { useLoad } from "../core/loading.js";
 import { Store, useStore } from "../core/store.js";
 
@@ -39,14 +39,31 @@ export function useJobWatch() {
 export const useActiveJobs = (filter = {}) => useStore(active).filter((job) => isAmong(job, filter));
 
 /**
- * Starts a job unless one like it is under way, as it is when the answer to a first try was lost.
+ * For each request whose answer was lost: the newest job before it was sent.
+ * @type {Map<string, number>}
+ */
+const unanswered = new Map();
+
+/**
+ * Starts a job, but no second one like it. A repeat of a request that did arrive gives that one's job.
  * @param {JobFilter} like
  * @param {() => Promise<Api<"JobOut">>} start
  */
 export async function startJob(like, start) {
+  const key = JSON.stringify(like);
+  const { items } = await get("/jobs", { kind: like.kind, bridge: like.bridge, reverse: true, limit: 5 });
+  const arrived = items.find((job) => isAmong(job, like) && job.id > (unanswered.get(key) ?? Infinity));
+  unanswered.delete(key);
+  if (arrived) {
+    announceChange();
+    return arrived;
+  }
   if ((await loadActive()).some((job) => isAmong(job, like))) {
     announceChange();
     throw new Error("This is already under way. Wait for it to end, or cancel it first.");
   }
-  return start();
+  return start().catch((error) => {
+    if (isPassing(error)) unanswered.set(key, items[0]?.id ?? 0);
+    throw error;
+  });
 }

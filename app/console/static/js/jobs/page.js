@@ -1,10 +1,12 @@
-import { get } from "../core/api.js";
+import { get, remove } from "../core/api.js";
 import { ago, dateTime, duration, seconds } from "../core/clock.js";
 import { html } from "../core/html.js";
 import { usePages } from "../core/loading.js";
 import { link, useQuery } from "../core/router.js";
+import { may } from "../core/session.js";
 import { inPlainWords } from "../core/wording.js";
-import { Segmented } from "../ui/buttons.js";
+import { Button, Segmented } from "../ui/buttons.js";
+import { confirmFirst } from "../ui/dialogs.js";
 import { Badge, Card, Page } from "../ui/layout.js";
 import { Empty } from "../ui/states.js";
 import { PagedTable } from "../ui/table.js";
@@ -32,6 +34,19 @@ function placeOf({ kind, bridge, model, result }) {
   return link`/bridges/${bridge}/models/${model}/versions/${Number(result.version)}`;
 }
 
+/** @param {Api<"JobOut">} job */
+function deleteButton(job) {
+  const drop = () =>
+    confirmFirst({
+      title: `Delete this record of ${jobTitle(job)}?`,
+      consequences: "It leaves the history. What the job made stays.",
+      action: "Delete the record",
+      onConfirm: () => remove("/jobs/{job_id}", { job_id: job.id }),
+    });
+  if (!job.finished_at || !may("edit")) return "";
+  return html`<${Button} small kind="quiet" icon="trash" label="Delete" onClick=${drop} />`;
+}
+
 /** @type {import("../ui/table.js").Column<Api<"JobOut">>[]} */
 const COLUMNS = [
   {
@@ -53,6 +68,7 @@ const COLUMNS = [
     cell: ({ started_at, finished_at }) =>
       started_at && finished_at && duration(seconds(finished_at) - seconds(started_at)),
   },
+  { title: "", cell: deleteButton },
 ];
 
 export function JobsPage() {

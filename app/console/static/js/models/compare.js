@@ -17,14 +17,12 @@ import { BackLink, Card } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { Table } from "../ui/table.js";
 import { makeLive } from "./live.js";
-import { targetsOf } from "./version.js";
-import { settingsOf, useChosenTarget } from "./version-page.js";
+import { Differences } from "./settings.js";
+import { useChosenTarget } from "./target.js";
+import { targetsOf, titleOf } from "./version.js";
 
 /** @import {Version} from "./version.js" */
 /** @typedef {{bridge: Bridge, pair: Version[]}} Props */
-
-/** @param {Version} version */
-const titleOf = ({ version, is_live }) => `Version ${version}${is_live ? " (live)" : ""}`;
 
 /** @param {Props} props */
 function Scores({ pair }) {
@@ -63,24 +61,6 @@ function Scores({ pair }) {
   }
   const columns = [{ title: "Response", wide: true, cell: title }, ...pair.map(column)];
   return html`<${Table} label="Scores" rows=${names} columns=${columns} />`;
-}
-
-/** @param {Props} props */
-function Settings({ bridge, pair }) {
-  const both = pair.map((version) => settingsOf(version, bridge.zone));
-  const differing = Object.keys(both[0]).filter((name) => both[0][name] !== both[1][name]);
-  return html`
-    <${Table}
-      label="Differences" rows=${differing} empty="They were made in the same way"
-      columns=${[
-        { title: "What", cell: String },
-        ...pair.map((version, side) => ({
-          title: titleOf(version),
-          wide: true,
-          cell: (/** @type {string} */ name) => both[side][name] || null,
-        })),
-      ]}
-    />`;
 }
 
 /** @param {Props & {names: string[]}} props */
@@ -144,7 +124,7 @@ export function CompareVersionsPage({ bridge, model }) {
         <${Scores} bridge=${bridge} pair=${pair} />
       <//>
       ${shared.length > 0 && html`<${Residuals} bridge=${bridge} pair=${pair} names=${shared} />`}
-      <${Card} title="How they differ"><${Settings} bridge=${bridge} pair=${pair} /><//>`;
+      <${Card} title="How they differ"><${Differences} pair=${pair} zone=${bridge.zone} /><//>`;
   }
 
   return html`

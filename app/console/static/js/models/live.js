@@ -21,6 +21,7 @@ function consequencesOf({ status, zone }, next, live) {
     (alarm) => alarm.model === next.model && alarm.kind === "structural",
   );
   const learned = ringing.filter((alarm) => seconds(alarm.started_at) < seconds(next.trained_until));
+  const atRisk = ringing.filter((alarm) => !learned.includes(alarm));
   const unfit = targetsOf(next).filter((name) => next.fitness[name].verdict === "unfit");
   /** @param {{channel: string | null}[]} items */
   const channels = (items) => listed([...new Set(items.map(({ channel }) => channel ?? ""))]);
@@ -30,8 +31,7 @@ function consequencesOf({ status, zone }, next, live) {
     undone.length > 0 && `The accepted level of ${channels(undone)} is undone, and may ring again.`,
     learned.length > 0 &&
       `It was trained past the change of ${channels(learned)}, and may take that as normal.`,
-    ringing.length > 0 &&
-      `${plural(ringing.length, "open alarm")} will be withdrawn unless it finds the same.`,
+    atRisk.length > 0 && `The open alarm of ${channels(atRisk)} is withdrawn unless it finds the same.`,
     unfit.length > 0 && `It is unfit for ${listed(unfit)}: its limits there say next to nothing.`,
     !!live && `Version ${live.version} is kept, and can be made live again.`,
   ];

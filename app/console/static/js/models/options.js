@@ -2,8 +2,26 @@
 import { html } from "../core/html.js";
 import { Checkbox, ListField, NumberField, SelectField } from "../ui/fields.js";
 
+/** @import {Bound} from "../ui/form.js" */
 /** @typedef {Sent<"Options">} Options */
 
+/** @type {Record<keyof Options, string>} */
+export const TRAINING_LABELS = {
+  rule: "Limits",
+  false_flag_rate: "Healthy rows to flag",
+  test_share: "Final period to test on",
+  recipe: "The papers' methods",
+  budget_seconds: "Time for each network",
+  layers: "Layers",
+  units: "Units in a layer",
+  window: "Rows that a network sees",
+  epochs: "Most epochs",
+  batch_size: "Batch size",
+  learning_rate: "Learning rate",
+  search: "Try several architectures",
+  compare: "Also score every method",
+  ablation: "Also score random components",
+};
 const RECIPES = { fast: "With Spanwatch's speed-ups", paper: "Exactly as in the paper" };
 const RULES = { calibrated: "Calibrated", three_sigma: "The papers' three sigmas" };
 
@@ -18,14 +36,15 @@ export function optionsOf(kind, method) {
   return Object.assign({}, kind?.options.properties, own?.options.properties);
 }
 
-/** @param {{schemas: Schemas} & import("../ui/form.js").Bound<Options>} props */
+/** @param {{schemas: Schemas} & Bound<Options>} props */
 export function OptionFields({ schemas, value: stated, onChange }) {
   const usual = Object.entries(schemas).map(([name, schema]) => [name, schema.default]);
   /** @type {Options} */
   const options = { ...Object.fromEntries(usual), ...stated };
-  /** @type {<Name extends keyof Options>(name: Name) => import("../ui/form.js").Bound<Options[Name]>} */
+  /** @type {<Name extends keyof Options>(name: Name) => {label: string} & Bound<Options[Name]>} */
   const bind = (name) => ({
     name,
+    label: TRAINING_LABELS[name],
     value: options[name],
     onChange: (value) => onChange({ ...stated, [name]: value }),
   });
@@ -43,28 +62,23 @@ export function OptionFields({ schemas, value: stated, onChange }) {
 
   /** @type {Record<keyof Options, Children>} */
   const fields = {
-    rule: html`<${SelectField} label="Limits" options=${RULES} ...${bind("rule")} />`,
-    false_flag_rate: html`
-      <${NumberField} label="Healthy rows to flag" ...${share} ...${bind("false_flag_rate")} />`,
-    test_share: html`<${NumberField} label="Final period to test on" ...${share} ...${bind("test_share")} />`,
-    recipe: html`<${SelectField} label="The papers' methods" options=${RECIPES} ...${bind("recipe")} />`,
+    rule: html`<${SelectField} options=${RULES} ...${bind("rule")} />`,
+    false_flag_rate: html`<${NumberField} ...${share} ...${bind("false_flag_rate")} />`,
+    test_share: html`<${NumberField} ...${share} ...${bind("test_share")} />`,
+    recipe: html`<${SelectField} options=${RECIPES} ...${bind("recipe")} />`,
     budget_seconds: html`
-      <${NumberField}
-        label="Time for each network" unit="s" min=${1} placeholder="Automatic" ...${bind("budget_seconds")}
-      />`,
-    layers: html`<${NumberField} label="Layers" ...${count} ...${bind("layers")} />`,
-    units: html`<${NumberField} label="Units in a layer" ...${count} ...${bind("units")} />`,
-    window: html`<${NumberField} label="Rows that a network sees" ...${count} ...${bind("window")} />`,
-    epochs: html`<${NumberField} label="Most epochs" ...${count} ...${bind("epochs")} />`,
-    batch_size: html`<${NumberField} label="Batch size" ...${count} ...${bind("batch_size")} />`,
-    learning_rate: html`
-      <${NumberField} label="Learning rate" min=${0} placeholder="Automatic" ...${bind("learning_rate")} />`,
+      <${NumberField} unit="s" min=${1} placeholder="Automatic" ...${bind("budget_seconds")} />`,
+    layers: html`<${NumberField} ...${count} ...${bind("layers")} />`,
+    units: html`<${NumberField} ...${count} ...${bind("units")} />`,
+    window: html`<${NumberField} ...${count} ...${bind("window")} />`,
+    epochs: html`<${NumberField} ...${count} ...${bind("epochs")} />`,
+    batch_size: html`<${NumberField} ...${count} ...${bind("batch_size")} />`,
+    learning_rate: html`<${NumberField} min=${0} placeholder="Automatic" ...${bind("learning_rate")} />`,
     search: html`
-      <${Checkbox} label="Try several architectures" ...${bind("search")} value=${!!options.search} />
+      <${Checkbox} ...${bind("search")} value=${!!options.search} />
       ${options.search && [searched("layers", "Layers to try"), searched("units", "Units to try")]}`,
-    compare: html`
-      <${Checkbox} label="Also score every method" ...${bind("compare")} value=${!!options.compare} />`,
-    ablation: html`<${Checkbox} label="Also score random components" ...${bind("ablation")} />`,
+    compare: html`<${Checkbox} ...${bind("compare")} value=${!!options.compare} />`,
+    ablation: html`<${Checkbox} ...${bind("ablation")} />`,
   };
   return Object.entries(fields).map(([name, field]) => name in schemas && field);
 }

@@ -85,7 +85,7 @@ function ModelCard({ bridge, model: { name: model, kind, live_version, latest_ve
           { title: "Version", wide: true, cell: title },
           { title: "Learned from", cell: (version) => trainedOn(version, bridge.zone) },
           { title: "Responses", cell: fitnessCounts },
-          { title: "Error", cell: againstText },
+          !!versions.data?.some(againstText) && { title: "Error", cell: againstText },
           { title: "", cell: buttons },
         ]}
       />

@@ -151,6 +151,7 @@ function TrainingForm({ bridge, start: { kinds, taken, model, request } }) {
     <${Picker}
       ...${{ label, hint, required: name === "targets" }} options=${channelOptions(bridge)} ...${bind(name)}
     />`;
+  const rival = html`<${NumberField} label="Test it against version" whole ...${bind("against_version")} />`;
   const summary = kind?.methods.find((each) => each.name === values.method)?.summary ?? "";
   const methods = Object.fromEntries(kind?.methods.map(({ name }) => [name, methodName(name)]) ?? []);
 
@@ -168,7 +169,7 @@ function TrainingForm({ bridge, start: { kinds, taken, model, request } }) {
         }
         <${SelectField} label="Method" options=${methods} ...${bind("method")} />
       </div>
-      <p class="muted">${inPlainWords(summary, { budget_seconds: "Time for each network" })}.</p>
+      <p class="muted">${inPlainWords(summary.replace("`budget_seconds`", "seconds for each network"))}.</p>
       <h3>Channels</h3>
       <div class="columns">
         ${picker("targets", "Responses to watch")}${picker("temperatures", "Thermometers")}
@@ -195,9 +196,9 @@ function TrainingForm({ bridge, start: { kinds, taken, model, request } }) {
         <div class="fields">
           <${DurationField} label="Judge each" unit="min" placeholder="Automatic" ...${bind("interval")} />
           <${NumberField} label="Random seed" whole min=${0} placeholder="0" ...${bind("seed")} />
-          ${model && html`<${NumberField} label="Rival version" whole ...${bind("against_version")} />`}
+          ${model && rival}
           <${OptionFields} schemas=${applying} ...${bind("options")} />
-          <${Checkbox} label="After testing, learn the final period too" ...${bind("refit")} />
+          <${Checkbox} label="Learn the final period too" ...${bind("refit")} />
         </div>
       <//>
     <//>`;

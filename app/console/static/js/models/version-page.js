@@ -1,11 +1,11 @@
 import { extentOf } from "../bridges/bridge.js";
 import { PeriodBar, usePeriod } from "../charts/period.js";
 import { getFile } from "../core/api.js";
-import { date, dateTime, duration, HOUR, lengthOf } from "../core/clock.js";
-import { amount, listed, percent, signed } from "../core/format.js";
+import { dateTime, duration, HOUR, seconds } from "../core/clock.js";
+import { amount, percent, signed } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad } from "../core/loading.js";
-import { go, useQuery } from "../core/router.js";
+import { go } from "../core/router.js";
 import { may } from "../core/session.js";
 import { inPlainWords } from "../core/wording.js";
 import { ReportViewer } from "../reports/viewer.js";
@@ -14,13 +14,14 @@ import { Fitness } from "../responses/trend.js";
 import { Button } from "../ui/buttons.js";
 import { openDialog } from "../ui/dialogs.js";
 import { ExportButton } from "../ui/downloads.js";
-import { SelectField } from "../ui/fields.js";
-import { BackLink, Badge, Card, Facts, Tabs } from "../ui/layout.js";
+import { BackLink, Badge, Card, Tabs } from "../ui/layout.js";
 import { Loaded } from "../ui/states.js";
 import { Table } from "../ui/table.js";
 import { deleteVersion, makeLive } from "./live.js";
+import { Settings } from "./settings.js";
+import { useChosenTarget } from "./target.js";
 import { TryFileDialog } from "./try-file.js";
-import { fitnessCounts, loadVersion, methodName, targetsOf, trainedOn, versionLink } from "./version.js";
+import { loadVersion, methodName, targetsOf, versionLink } from "./version.js";
 
 /** @import {Version} from "./version.js" */
 /** @typedef {{bridge: Bridge, version: Version}} Props */
@@ -35,23 +36,6 @@ const FINDINGS = {
   disagrees: "Disagrees with the other sensors",
   unused: "Not used",
 };
-
-/** @type {(version: Version, zone: string) => Record<string, string | false>} */
-export function settingsOf(version, zone) {
-  const { temperatures, traffic, extra_inputs, neighbours, exclude } = version.request;
-  const periods = exclude.map(({ start, end }) => `${date(start, zone)} to ${date(end, zone)}`);
-  return {
-    Method: methodName(version.method),
-    "Learned from": trainedOn(version, zone),
-    Responses: fitnessCounts(version),
-    "Judges each": duration(lengthOf(version.interval)),
-    Thermometers: listed(temperatures, 2),
-    "Other inputs": listed([...traffic, ...extra_inputs, ...neighbours], 2),
-    "Left out": listed([...new Set(periods)], 2),
-    "Accepted levels": listed(version.accepted.map((each) => `${each.channel} (${signed(each.offset)})`)),
-    Trained: dateTime(version.created_at, zone),
-  };
-}
 
 /** @param {Props} props */
 function Targets({ version: { metrics, fitness, detection, units, notes }, version }) {
@@ -123,35 +107,25 @@ function Rivals({ version: { comparison, units } }) {
     <//>`;
 }
 
-/**
- * The response in the address, and a field to choose another.
- * @param {string[]} names
- */
-export function useChosenTarget(names) {
-  const [query, setQuery] = useQuery();
-  const target = names.find((name) => name === query.get("response")) ?? names[0];
-  const field = html`
-    <div class="toolbar">
-      <${SelectField}
-        label="Response" options=${names} value=${target}
-        onChange=${(response) => setQuery({ response })}
-      />
-    </div>`;
-  return { target, field };
-}
-
 /** @param {Props} props */
 function Summary({ bridge, version }) {
   const { target, field } = useChosenTarget(targetsOf(version));
   const view = usePeriod(extentOf(bridge, [target]), bridge.zone, "quarter");
   const ids = { model: version.model, version: version.version };
+  /** @type {import("../charts/series.js").Mark} */
+  const learned = {
+    start: seconds(version.trained_from),
+    end: seconds(version.trained_until),
+    label: "Training period",
+    tone: "good",
+  };
   const exporting = html`
     <${ExportButton}
       name=${`${ids.model}-${ids.version}-test`} about="The rows that it was tested on, with its predictions."
       load=${(format) => getFile("/models/{model}/versions/{version}/held-out", { ...ids, format })}
     />`;
   return html`
-    <${Card}><${Facts} items=${settingsOf(version, bridge.zone)} /><//>
+    <${Card}><${Settings} version=${version} zone=${bridge.zone} /><//>
     <${Card}
       title="How good it is" about="On the final period, by a fit that hadn't seen it." actions=${exporting}
     >
@@ -159,7 +133,9 @@ function Summary({ bridge, version }) {
     <//>
     <${Card} title="What it makes of the readings" actions=${field}>
       <${PeriodBar} view=${view} />
-      <${ResponseCharts} key=${target} bridge=${bridge} ...${ids} channel=${target} view=${view} />
+      <${ResponseCharts}
+        key=${target} bridge=${bridge} ...${ids} channel=${target} view=${view} marks=${[learned]}
+      />
     <//>
     <${Card} title="Found in the training period"><${Findings} bridge=${bridge} version=${version} /><//>
     <${Rivals} bridge=${bridge} version=${version} />`;

@@ -31,6 +31,9 @@ export const versionLink = ({ bridge, model, version }) =>
   link`/bridges/${bridge}/models/${model}/versions/${version}`;
 
 /** @param {Version} version */
+export const titleOf = ({ version, is_live }) => `Version ${version}${is_live ? " (live)" : ""}`;
+
+/** @param {Version} version */
 export const targetsOf = (version) => Object.keys(version.metrics);
 
 /** @type {(version: Version, zone: string) => string} */

@@ -2,7 +2,7 @@ import { extentOf } from "../bridges/bridge.js";
 import { PeriodBar, usePeriod } from "../charts/period.js";
 import { getAll } from "../core/api.js";
 import { duration, lengthOf } from "../core/clock.js";
-import { amount, formatted, number, percent, plural } from "../core/format.js";
+import { amount, fixed, number, percent, plural } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad } from "../core/loading.js";
 import { useQuery } from "../core/router.js";
@@ -32,7 +32,7 @@ function Shape({ shape, sensors }) {
       <span>${sensors[index]}</span>
       <div><i style=${{ left: `${50 + 50 * left}%`, right: `${50 - 50 * right}%` }} /></div>
       <span class="numeric">
-        ${formatted(value, { minimumFractionDigits: 2, maximumFractionDigits: 2 })}
+        ${fixed(value, 2)}
       </span>`;
   }
   return html`<div class="shape" role="group" aria-label="Mode shape">${shape.map(row)}</div>`;
@@ -42,7 +42,7 @@ function Shape({ shape, sensors }) {
 const modeCard = (mode, sensors) => html`
   <section class="card response">
     <header>
-      <h3>${mode.channel}</h3><strong class="frequency">${amount(mode.frequency_hz, "Hz", 4)}</strong>
+      <h3>${mode.channel}</h3><strong class="frequency">${fixed(mode.frequency_hz, 3)} Hz</strong>
     </header>
     <dl>
       <div><dt>Damping</dt><dd>${percent(mode.damping_ratio, 2)}</dd></div>

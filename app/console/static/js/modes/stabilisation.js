@@ -1,7 +1,7 @@
 import { Chart } from "../charts/chart.js";
 import { get, getFile } from "../core/api.js";
 import { dateTime, fromClock, iso, onClock, seconds } from "../core/clock.js";
-import { amount, number, percent } from "../core/format.js";
+import { fixed, percent } from "../core/format.js";
 import { html } from "../core/html.js";
 import { SELDOM, useLoad, useSettled } from "../core/loading.js";
 import { useQuery } from "../core/router.js";
@@ -54,10 +54,10 @@ function Diagram({ diagram: { columns, modes, reason, time }, settings, zone }) 
       label="Modes of this window" rows=${modes} empty=${null}
       columns=${[
         { title: "Mode", wide: true, cell: (mode) => mode.channel ?? "Not tracked" },
-        { title: "Frequency", numeric: true, cell: (mode) => amount(mode.frequency_hz, "Hz", 4) },
+        { title: "Frequency", numeric: true, cell: (mode) => `${fixed(mode.frequency_hz, 3)} Hz` },
         { title: "Damping", numeric: true, cell: (mode) => percent(mode.damping_ratio, 2) },
         { title: "Stable in", numeric: true, cell: (mode) => `${percent(mode.quality)} of orders` },
-        { title: "Shape's agreement", numeric: true, cell: (mode) => number(mode.mac, 4) },
+        { title: "Shape's agreement", numeric: true, cell: (mode) => fixed(mode.mac, 4) },
       ]}
     />`;
 }

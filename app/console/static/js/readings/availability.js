@@ -89,8 +89,8 @@ function Strips({ bridge, view, profile }) {
       <li><${Swatch} token="series-3" shape="bars" />Complete</li>
       <li><${Swatch} token="series-3" shape="area" />Some missing</li>
       <li><${Swatch} token="border" shape="bars" />No readings</li>
-      <li><${Swatch} token="series-2" shape="bars" />Stuck, impossible or spiking</li>
-      <li>In windows of ${duration(step)}</li>
+      <li><${Swatch} token="series-2" shape="bars" />Stuck, impossible or jumping</li>
+      <li>In windows of ${duration(step)}. Shares count from a channel's first reading.</li>
     </ul>
     <${Loaded} from=${loading} height=${400}>
       ${(data) => html`

@@ -42,13 +42,15 @@ export const residualSeries = ({ limit, residual }) => [fromTrace("Residual", re
  * @param {string} props.model
  * @param {string} props.channel
  * @param {number} [props.version] by default, the live one
+ * @param {import("../charts/series.js").Mark[]} [props.marks] besides the channel's own
  * @param {import("../charts/period.js").View} props.view
  */
-export function ResponseCharts({ bridge, model, channel, version, view }) {
+export function ResponseCharts({ bridge, model, channel, version, view, marks: further = [] }) {
   const query = { model, version, target: channel, points: POINTS.large, ...view.query };
   const traces = useLoad(() => get("/models/{model}/residual-traces", query), [query], SELDOM);
   const own = channelOf(bridge, channel);
-  const shared = { group: "response", x: view.axis, marks: useMarks(bridge)(channel), onZoom: view.show };
+  const marks = [...further, ...useMarks(bridge)(channel)];
+  const shared = { group: "response", x: view.axis, marks, onZoom: view.show };
 
   /** @param {Traces} each */
   function charts(each) {

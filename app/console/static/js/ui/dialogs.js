@@ -23,6 +23,8 @@ export function Dialog({ title, wide, children }) {
   useLayoutEffect(() => {
     const [dialog, opener] = [place.current, document.activeElement];
     dialog?.showModal();
+    // So that pressing Enter twice destroys nothing.
+    dialog?.querySelector(".danger:focus")?.parentElement?.querySelectorAll("button")[1]?.focus();
     return () => {
       dialog?.close();
       if (opener instanceof HTMLElement) opener.focus();
