@@ -19,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 
 @cache
 def _edition() -> str:
-    """Part of each file's address, so that a browser keeps the files for good and never mixes two releases."""
+    """Part of each file's address, so that a browser keeps them for good and never mixes two releases."""
     files = sorted(path for path in _STATIC.rglob("*") if path.is_file())
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 

@@ -1,7 +1,7 @@
 // Changes to what watches a bridge. Each first says what it costs.
 import { get, put, remove } from "../core/api.js";
 import { date, seconds } from "../core/clock.js";
-import { listed, plural } from "../core/format.js";
+import { listed } from "../core/format.js";
 import { html } from "../core/html.js";
 import { confirmFirst } from "../ui/dialogs.js";
 import { toast } from "../ui/toasts.js";
