@@ -61,6 +61,7 @@ def _table(works: Works, year: int, futures: Futures, strategy: Strategy, floor:
     reasons = {
         "committed": works.is_committed,
         "incident": works.is_urgent,
+        "expected": ~strategy.treatments.is_due[futures.network.states[works.bridge]],
         "safety floor": works.state <= floor,
     }
     return own.assign(

@@ -10,7 +10,7 @@ from app.core.http import Input, Name, Output
 from app.estimates.pricing import PriceRise
 
 Condition = int | float
-Reason = Literal["committed", "incident", "safety floor", "due"]
+Reason = Literal["committed", "incident", "safety floor", "due", "expected"]
 
 
 class Spending(BaseModel):
@@ -47,7 +47,9 @@ class ProgrammedWork(BaseModel):
     name: str | None = None
     year: int
     treatment: str | None = None
-    reason: Reason | None = None
+    reason: Reason | None = Field(
+        None, description="`expected`: the last inspection doesn't call for work yet"
+    )
     incident: int | None = Field(None, description="The bridge's open structural incident")
     deck_area_m2: float | None = None
     condition: Condition = Field(description="When last inspected")

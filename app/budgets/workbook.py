@@ -17,7 +17,7 @@ from app.formats.workbook_export import export_workbook
 _NAMES = Among(select(Bridge.id, Bridge.name), Bridge.id)
 _MONEY = (
     *("cost", "lower", "upper", "discounted", "cap", "backlog", "annual_budget", "Total cost", "90% from"),
-    *("90% to", "Discounted cost", "Liability at the end", "Whole cost"),
+    *("90% to", "Discounted cost", "Liability at the end", "Whole cost, discounted"),
     *("Backlog at the end", "Yearly budget found"),
 )
 _SHARES = (
@@ -30,10 +30,11 @@ _COUNTS = (
 )
 _TERMS = {
     "Liability at the end": "Renewing every poor bridge then, and the used share of every other's life.",
-    "Whole cost": "The figure to compare scenarios by. It is discounted, and adds up the mean cost of works, "
+    "Whole cost, discounted": "The figure to compare scenarios by. It adds up the mean cost of works, "
     "the liability, and each year that a bridge is poor at what a sound one costs for a year.",
     "lower, upper": "The ends of a 90% interval.",
     "overrun_chance": "That a year's actual costs exceed its cap.",
+    "reason": "Due: the last inspection calls for work. Expected: a later one is likely to.",
     "condition, expected_condition": "When last inspected, and when the work begins.",
     "probability": "The share of simulated futures in which the bridge gets this work, in any year.",
 }
@@ -101,7 +102,7 @@ def _totals(scenario: ScenarioOut, currency: str) -> dict[str, Any]:
         "90% to": total.upper,
         "Discounted cost": total.discounted,
         "Liability at the end": end.liability if end else None,
-        "Whole cost": end.cost_with_liability if end else None,
+        "Whole cost, discounted": end.cost_with_liability if end else None,
         "Backlog at the end": last.backlog,
         "Poor deck area at the end": last.poor_area_share,
         "Poor bridges at the end": last.poor_bridges,

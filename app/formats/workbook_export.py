@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from app.formats import limits
 
-_LEAST_WIDTH, _MOST_WIDTH = 19, 110
+_LEAST_WIDTH, _MOST_WIDTH, _LINE_HEIGHT = 19, 110, 15
 
 
 def export_workbook(sheets: Mapping[str, pa.Table], formats: Mapping[str, str] | None = None) -> bytes:
@@ -31,37 +31,45 @@ def export_workbook(sheets: Mapping[str, pa.Table], formats: Mapping[str, str] |
             )
             sheet = workbook.add_worksheet(name)
             # Even with those options, the general writer takes {=…} for a formula.
-            sheet.add_write_handler(
-                str, lambda own, row, column, text, *_: own.write_string(row, column, text)
-            )
+            sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, table.num_columns, _LEAST_WIDTH)
-            if formats is not None:
-                _lay_out(workbook, sheet, table, formats)
             rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
             # Excel's times have no zone, so the header has to say it.
             names = [
                 f"{each.name} (UTC)" if getattr(each.type, "tz", None) else each.name for each in table.schema
             ]
-            sheet.write_row(0, 0, names, workbook.add_format({"bold": True, "bottom": 1}))
+            sheet.write_row(0, 0, names)
+            wrapped = [] if formats is None else _lay_out(workbook, sheet, table, formats)
             for number, row in enumerate(rows, start=1):
+                if wrapped:
+                    lines = max(len(row[column] or "") for column in wrapped) // _MOST_WIDTH + 1
+                    sheet.set_row(number, lines * _LINE_HEIGHT)
                 sheet.write_row(number, 0, row)
     return saved.getvalue()
 
 
-def _lay_out(workbook: Any, sheet: Any, table: pa.Table, formats: Mapping[str, str]) -> None:
+def _lay_out(workbook: Any, sheet: Any, table: pa.Table, formats: Mapping[str, str]) -> list[int]:
+    """Sets the headings and the columns' looks. Gives the columns whose text is wrapped."""
+    wrapped = []
     for number, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
         shown = formats.get(name, "General")
-        cells = [cell for cell in column.unique().to_pylist() if cell is not None]
+        cells = column.drop_null().unique().to_pylist()
         if name in formats:
-            longest = len(f"{max(cells, default=0):,.0f}{shown}") - 2
+            longest = len(f"{max(cells, default=0):,.0f}{shown}") - 4
         else:
             longest = max((len(str(cell)) for cell in cells), default=0)
-        style = {"num_format": shown, "valign": "top", "text_wrap": longest > _MOST_WIDTH}
-        # The heading's filter button takes some room.
-        width = min(max(longest + 1, len(name) + 4), _MOST_WIDTH)
+        is_text = any(isinstance(cell, str) for cell in cells)
+        if is_text and longest > _MOST_WIDTH:
+            wrapped.append(number)
+        # The indent keeps a heading clear of its filter button.
+        place = {"align": "left", "indent": 1} if is_text else {"align": "right", "indent": 2}
+        style = place | {"num_format": shown, "text_wrap": number in wrapped}
+        width = min(max(longest, len(name)), _MOST_WIDTH) + 5
         sheet.set_column(number, number, width, workbook.add_format(style))
+        sheet.write_string(0, number, name, workbook.add_format(place | {"bold": True, "bottom": 1}))
     sheet.autofilter(0, 0, table.num_rows, table.num_columns - 1)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
+    return wrapped

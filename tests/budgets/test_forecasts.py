@@ -59,6 +59,7 @@ def test_scenarios_stand_side_by_side_and_deferring_does_not_look_cheapest(clien
     assert np.diagonal(result["transitions"], 1) == pytest.approx(DECAY[:4], abs=0.035)
     first = {work["bridge"]: work["cost"] for work in now["works"] if work["year"] == 2025}
     assert first == pytest.approx(estimates(client, POOR.index).to_dict(), rel=1e-3)
+    assert {work["reason"] for work in now["works"] if work["year"] == 2027} == {"expected"}
     assert now["years"][2]["discounted"] == pytest.approx(now["years"][2]["cost"] / 1.08**2)
     assert [(year["cost"], year["upper"]) for year in defer["years"][:2]] == [(0, 0), (123_456, 123_456)]
 
