@@ -10,7 +10,7 @@ from app.analysis.core.progress import Progress
 from app.budgets.assumptions import assumptions, describe_deterioration
 from app.budgets.futures import Futures
 from app.budgets.policies import rules_of
-from app.budgets.portfolio import load_portfolio
+from app.budgets.portfolio import HAS_LEFT, load_portfolio
 from app.budgets.prices import PriceList
 from app.budgets.programme import draw_up
 from app.budgets.requests import ForecastIn
@@ -82,7 +82,10 @@ def forecast(database: Database, job: Job, progress: Progress) -> Commit:
     costs = works.assign(discounted=(works["cost"] * works["year"].map(request.discount)).round(2))
     row = Forecast(
         summary=result,
-        bridges=list(portfolio.bridges.index),
+        bridges=[
+            *portfolio.bridges.index,
+            *(each.bridge for each in result.left_out if each.reason == HAS_LEFT),
+        ],
         works=works[["scenario", *works.columns.drop("scenario")]].to_parquet(index=False),
         costs=costs[_COST_COLUMNS].to_parquet(index=False),
     )

@@ -22,6 +22,7 @@ from app.costs.records import EARLIEST_YEAR_BUILT
 from app.costs.schemas import COMPONENTS
 from app.costs.tables import Inspection
 
+HAS_LEFT = "left the inventory: missing from its owner's latest inspections"
 _FACTS = (
     *("id", "name", "owner", "nbi_state", "nbi_year", "in_service", "highway_grade"),
     *("deck_area_m2", "year_built", "year_rebuilt", "material", "daily_traffic"),
@@ -208,7 +209,7 @@ def _choose(bridges: pd.DataFrame, request: ForecastIn) -> tuple[pd.DataFrame, l
     faults = {
         "not in service" if in_service else "in service": is_unwanted,
         f"no inspection by {request.start_year}": bridges["state"].isna(),
-        "left the inventory: missing from its owner's latest inspections": bridges["has_left"],
+        HAS_LEFT: bridges["has_left"],
         "no deck area": bridges["deck_area_m2"].isna(),
     }
     first_faults = np.select([fault.to_numpy(bool) for fault in faults.values()], list(faults), "")

@@ -25,6 +25,7 @@ class Forecast(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     summary: Mapped[ForecastOut] = mapped_column(_Summary)
+    # Those whose plan an adoption replaces.
     bridges: Mapped[list[str]] = mapped_column(deferred=True)
     # Parquet: every scenario's works, and their costs by bridge and year.
     works: Mapped[bytes] = mapped_column(deferred=True)

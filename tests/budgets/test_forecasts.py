@@ -45,6 +45,10 @@ def estimates(client, bridges):
     return pd.Series([item["total_cost"] for item in found], bridges)
 
 
+def adopt_first(client, result):
+    ok(client.post(f"/budget-forecasts/{result['forecast']}/adopt", json={"scenario": "s0"}))
+
+
 def plan(client):
     return ok(client.get("/planned-works?limit=10000"))["items"]
 
@@ -241,11 +245,11 @@ def test_another_owners_network_on_its_own_scale_changes_nothing_and_loses_the_b
     # Inspected ten years apart, in which half fell from 2 to 3. Three weren't there any more.
     bridges = pd.DataFrame({"bridge": [f"X{number:02}" for number in range(63)], "deck_area_m2": 500})
     send_table(client, "/bridges/import", bridges.assign(owner="other"))
-    for rated in (
-        bridges.assign(year=2014, condition=2),
-        bridges[:60].assign(year=2024, condition=[2, 3] * 30),
-    ):
-        send_table(client, "/inspections", rated.assign(condition_scale="Best=1, poor=3, worst=4"))
+    rated = bridges.assign(condition_scale="Best=1, poor=3, worst=4")
+    send_table(client, "/inspections", rated.assign(year=2014, condition=2))
+    committed = [{"bridge": "X60", "year": 2025}]
+    adopt_first(client, run(client, filter={"owner": "other"}, years=1, committed=committed))
+    send_table(client, "/inspections", rated[:60].assign(year=2024, condition=[2, 3] * 30))
     send_table(client, "/cost-records", bridges.assign(year=2020, cost=1e6, currency="EUR"))
     after = run(client, {"policy": "as_before"}, years=2)
     assert (after["scenarios"], after["transitions"]) == (before["scenarios"], before["transitions"])
@@ -256,6 +260,9 @@ def test_another_owners_network_on_its_own_scale_changes_nothing_and_loses_the_b
         "X61",
         "X62",
     ]
+    assert "X60" in {work["bridge"] for work in plan(client)}
+    adopt_first(client, other)
+    assert {work["bridge"] for work in plan(client)} == set(bridges["bridge"][1:60:2])
     assert other["condition_scale"] == "best=1 poor=3 worst=4"
     assert other["transitions"][1][1] ** 10 == pytest.approx(0.5, abs=0.03)
     (year,) = other["scenarios"][0]["years"]
