@@ -39,7 +39,7 @@ _IS_DUE = or_(IS_BEHIND, Watch.due_at <= NOW)
 _DUE = (
     select(Bridge.id)
     .outerjoin(Watch)
-    .where(Bridge.revision > 0, _IS_DUE, _IS_FREE)
+    .where(Bridge.is_measured, _IS_DUE, _IS_FREE)
     .order_by(Watch.taken_until.nulls_first())
     .limit(_BATCH)
 )

@@ -1,15 +1,50 @@
-from sqlalchemy import BigInteger, ScalarSelect, SQLColumnExpression, bindparam, case, func, literal, select
-from sqlalchemy.orm import Session
+from datetime import datetime
+from typing import NamedTuple
+
+import orjson
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    SQLColumnExpression,
+    Subquery,
+    and_,
+    bindparam,
+    case,
+    delete,
+    func,
+    literal,
+    select,
+    true,
+    union_all,
+    update,
+)
+from sqlalchemy.orm import Session, aliased
 
 from app.access.service import Caller
 from app.bridges.schemas import BridgeIn
-from app.bridges.tables import Bridge, Rescoring, Touch
+from app.bridges.tables import Bridge, HeldAppend, Rescoring, Touch
 from app.core.database import insert, now
 from app.core.errors import Forbidden, NotFound
 from app.core.lookups import Lookups
 from app.core.times import EARLIEST, LATEST
 
 _DESTINATION = select(Bridge.timezone, Bridge.import_settings).where(Bridge.id == bindparam("id"))
+_NEXT_REVISION = (
+    update(Bridge)
+    .where(Bridge.id == bindparam("of"))
+    .values(revision=Bridge.revision + 1, is_measured=true())
+    .returning(Bridge.revision, Bridge.cut_revision, Bridge.has_derived_channels)
+)
+
+
+class Touched(NamedTuple):
+    start: int
+    end: int
+    channels: list[str] | None
+
+
+# Stands for the touches that were swept away.
+ANYTHING = Touched(EARLIEST, LATEST, None)
 
 
 def get_bridge(session: Session, bridge_id: str, caller: Caller, lock: bool = False) -> Bridge:
@@ -50,20 +85,77 @@ def keep_bridge(session: Session, bridge_id: str) -> None:
 def touch(session: Session, bridge: Bridge, start: int, end: int, names: list[str] | None = None) -> None:
     """Note that a locked bridge's readings changed in a range."""
     bridge.revision += 1
+    bridge.is_measured = True
     session.add(Touch(bridge=bridge.id, revision=bridge.revision, start=start, end=end, channels=names))
 
 
-def first_change(revision: SQLColumnExpression[int]) -> ScalarSelect[int]:
+def next_revision(session: Session, bridge_id: str) -> tuple[int, int, bool]:
+    """`lock_bridge` and a new revision in one statement, for an append that is its own touch.
+
+    Gives that revision, `cut_revision` and `has_derived_channels`.
+    """
+    row = session.connection().execute(_NEXT_REVISION, {"of": bridge_id}).first()
+    if row is None:
+        raise _not_found(bridge_id)
+    return row.revision, row.cut_revision, row.has_derived_channels
+
+
+def held_after(revision: SQLColumnExpression[int]) -> ColumnElement[bool]:
+    """Joins a bridge to the appends that it holds from after a revision."""
+    return and_(
+        HeldAppend.bridge == Bridge.id,
+        HeldAppend.revision > revision,
+        HeldAppend.revision > Bridge.cut_revision,
+        # This follows from the rest, and lets the index find them.
+        HeldAppend.slot.between(revision - Bridge.cut_revision + 1, Bridge.revision - Bridge.cut_revision),
+    )
+
+
+def _touches_after(revision: SQLColumnExpression[int]) -> Subquery:
+    stored = select(Touch.start, Touch.at).where(Touch.bridge == Bridge.id, Touch.revision > revision)
+    held = select(HeldAppend.start, HeldAppend.at).where(held_after(revision))
+    return union_all(stored.correlate_except(Touch), held.correlate_except(HeldAppend)).subquery()
+
+
+def first_change(revision: SQLColumnExpression[int]) -> ColumnElement[int]:
     """For a query of bridges: the earliest instant whose readings may have changed after a revision.
 
-    It is `LATEST` if none has.
+    It is `LATEST` if none has, and `EARLIEST` if the revision is null.
     """
     latest, earliest = literal(LATEST, BigInteger), literal(EARLIEST, BigInteger)
-    # Old touches are swept away.
-    is_complete = func.count() + revision == Bridge.revision
-    start = case((is_complete, func.coalesce(func.min(Touch.start), latest)), else_=earliest)
-    later = (Touch.bridge == Bridge.id) & (Touch.revision > revision)
-    return select(start).where(later).correlate_except(Touch).scalar_subquery()
+    start = select(func.min(_touches_after(revision).c.start)).scalar_subquery()
+    return case((revision == Bridge.revision, latest), else_=func.coalesce(start, earliest))
+
+
+def first_changed_at(revision: SQLColumnExpression[int]) -> ColumnElement[datetime]:
+    """For a query of bridges: when the first change after a revision was made; null if none was."""
+    at = select(func.min(_touches_after(revision).c.at)).scalar_subquery()
+    return case((revision < Bridge.revision, at))
+
+
+def touched_since(session: Session, bridge_id: str, revision: int) -> list[Touched]:
+    stored = select(Touch.start, Touch.end, Touch.channels).where(
+        Touch.bridge == bridge_id, Touch.revision > revision
+    )
+    held = select(HeldAppend.start, HeldAppend.end, HeldAppend.channels).where(
+        Bridge.id == bridge_id, held_after(literal(revision, BigInteger))
+    )
+    return [
+        *map(Touched._make, session.execute(stored)),
+        *(Touched(start, end, orjson.loads(names)) for start, end, names in session.execute(held)),
+    ]
+
+
+def forget_touches(session: Session, before: datetime) -> None:
+    """A bridge's last old one stays for all of them, and says that anything may have changed."""
+    later = aliased(Touch)
+    is_followed = select(later).where(
+        later.bridge == Touch.bridge, later.revision > Touch.revision, later.at < before
+    )
+    is_old, connection = Touch.at < before, session.connection()
+    is_exact = (Touch.start > EARLIEST) | (Touch.end < LATEST) | Touch.channels.is_not(None)
+    connection.execute(delete(Touch).where(is_old, is_followed.exists()))
+    connection.execute(update(Touch).where(is_old, is_exact).values(ANYTHING._asdict()))
 
 
 def changed_since(session: Session, bridge: Bridge, revision: int) -> int:

@@ -37,7 +37,11 @@ class Bridge(Base):
     # As `ImportSettings` has them.
     import_settings: Mapped[Json | None]
     # Counts the changes to this bridge's readings. Of two values for one instant, the higher one wins.
-    revision: Mapped[int] = mapped_column(default=0, index=True)
+    revision: Mapped[int] = mapped_column(default=0)
+    # Whether that is above zero. An index on the revision itself would grow with every write.
+    is_measured: Mapped[bool] = mapped_column(server_default=false(), index=True)
+    # Appends up to this revision are in blocks. Later small ones are in `held_appends`.
+    cut_revision: Mapped[int] = mapped_column(server_default="0")
     # Counts the changes to its channels' descriptions.
     channels_revision: Mapped[int] = mapped_column(server_default="0")
     # So that a write to any other bridge needn't look for them.
@@ -61,7 +65,10 @@ class Event(Base):
 
 
 class Touch(Base):
-    """The range that one write or undo changed, for whatever is derived from readings."""
+    """The range that a write or an undo changed, for whatever is derived from readings.
+
+    One may stand for several, under the last one's revision.
+    """
 
     __tablename__ = "touches"
 
@@ -72,6 +79,24 @@ class Touch(Base):
     # Null where any channel may have changed.
     channels: Mapped[list[str] | None]
     at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class HeldAppend(Base):
+    """A small append that is not yet in blocks, and its own touch. `readings/holding.py` has the layout."""
+
+    __tablename__ = "held_appends"
+
+    bridge: Mapped[str] = mapped_column(ForeignKey("bridges.id", ondelete="CASCADE"), primary_key=True)
+    # Its revision, counted from the bridge's `cut_revision`. A row from before that is only a free slot.
+    slot: Mapped[int] = mapped_column(primary_key=True)
+    revision: Mapped[int]
+    dataset_id: Mapped[int]
+    start: Mapped[int]
+    end: Mapped[int]
+    at: Mapped[datetime]
+    # A JSON list, as text, by which PostgreSQL can group.
+    channels: Mapped[str]
+    data: Mapped[bytes]
 
 
 class Rescoring(Base):

@@ -1,12 +1,14 @@
 """Reading and writing any number of rows in few statements."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Delete, Select, any_, bindparam, true
+from sqlalchemy import ARRAY, ColumnElement, Delete, Insert, Select, any_, bindparam, true
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from app.core.database import Base, Json, insert, is_sqlite
+from app.core.database import Base, Json, is_sqlite
 
 _MOST_PARAMETERS = 20_000
 # From the stored cell and the new one, the cell to keep.
@@ -29,11 +31,11 @@ class Among:
         # As one array, the values cost PostgreSQL no parsing.
         self._in_array = statement.where(column == any_(bindparam("among", type_=ARRAY(column.type))))
 
-    def execute(self, session: Session, values: Iterable[Any]) -> list[Any]:
+    def execute(self, session: Session, values: Iterable[Any], **parameters: object) -> list[Any]:
         rows = list[Any]()
         for some in in_parts(values):
             statement = self._in_list if is_sqlite(session) else self._in_array
-            result = session.connection().execute(statement, {"among": some})
+            result = session.connection().execute(statement, {"among": some, **parameters})
             rows += result.all() if result.returns_rows else ()
         return rows
 
@@ -49,11 +51,19 @@ def upsert(
     """All rows have the same keys."""
     if not rows:
         return
-    statement = insert(session, table)
-    columns = table.metadata.tables[table.__tablename__].columns
-    keys = [column.name for column in columns if column.primary_key]
-    updated = [name for name in rows[0] if name not in keys]
-    changes = {name: merge(columns[name], statement.excluded[name]) for name in updated}
+    statement, keys = _upsert(is_sqlite(session), table, tuple(rows[0]), merge)
     # One order for all writers, so that two imports can't deadlock.
     ordered = sorted(rows, key=lambda row: [row[key] for key in keys])
-    session.connection().execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), ordered)
+    session.connection().execute(statement, ordered)
+
+
+# Building one takes longer than running it.
+@lru_cache(maxsize=64)
+def _upsert(
+    on_sqlite: bool, table: type[Base], names: tuple[str, ...], merge: Merge
+) -> tuple[Insert, list[str]]:
+    statement = sqlite.insert(table) if on_sqlite else postgresql.insert(table)
+    columns = table.metadata.tables[table.__tablename__].columns
+    keys = [column.name for column in columns if column.primary_key]
+    changes = {name: merge(columns[name], statement.excluded[name]) for name in names if name not in keys}
+    return statement.on_conflict_do_update(index_elements=keys, set_=changes), keys

@@ -46,7 +46,7 @@ def queue(session: Session, notification_id: int) -> None:
     while notification.monthly_report and (month := notification.reports_at) and month <= now():
         bridges = select(Bridge.id, Bridge.timezone).where(_chosen(notification))
         if notification.bridges is None:
-            bridges = bridges.where(Bridge.revision > 0, Bridge.in_service)
+            bridges = bridges.where(Bridge.is_measured, Bridge.in_service)
         mornings: dict[str | None, datetime] = {
             bridge: _next_month(month, parse_zone(zone or "UTC")).replace(hour=_HOUR).astimezone(UTC)
             for bridge, zone in session.execute(bridges.order_by(Bridge.id))

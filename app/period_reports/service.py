@@ -79,7 +79,7 @@ def portfolio_report(
 ) -> OfPortfolio:
     """Each bridge's period is on its own clock."""
     period = in_words(*asked.resolve(None), Clock(asked.range.timezone or "UTC"))
-    measured = select(Bridge).where(which, Bridge.revision > 0, Bridge.in_service)
+    measured = select(Bridge).where(which, Bridge.is_measured, Bridge.in_service)
     bridges = {
         each.id: each for each in session.scalars(measured.order_by(Bridge.id).limit(MOST_BRIDGES + 1))
     }

@@ -47,7 +47,7 @@ def list_portfolio(
         pattern = _in_any_case(search.strip())
         which &= Bridge.id.regexp_match(pattern) | func.coalesce(Bridge.name, "").regexp_match(pattern)
     if measured:
-        which &= Bridge.revision > 0
+        which &= Bridge.is_measured
     start, end = int(cursor), int(cursor) + limit
     with db.read() as session:
         ranked = status.ranked(session, which, start, end + 1)

@@ -14,7 +14,8 @@ from app.alarms.observations import failure_of
 from app.alarms.schemas import AlarmOut
 from app.alarms.scoring import is_being_judged, longest_wait
 from app.alarms.tables import Alarm, JudgedModel, Watch
-from app.bridges.tables import Bridge, Rescoring, Touch
+from app.bridges.service import first_changed_at
+from app.bridges.tables import Bridge, Rescoring
 from app.budgets.schemas import PlannedWorkOut
 from app.budgets.tables import PlannedWork
 from app.core.database import is_sqlite, now
@@ -36,11 +37,11 @@ _RESCORING_SINCE = select(func.min(Rescoring.at)).where(Rescoring.bridge == Brid
 _WATCHES = (
     select(Bridge.id, Bridge.name, Watch.stale_after, Watch.judged, Watch.latest_reading, PlannedWork)
     .add_columns(Bridge.timezone)
-    .add_columns(Touch.at.label("unseen_since"), _RESCORING_SINCE.label("rescoring_since"), Watch.due_at)
+    .add_columns(first_changed_at(Watch.seen_revision).label("unseen_since"))
+    .add_columns(_RESCORING_SINCE.label("rescoring_since"), Watch.due_at)
     .select_from(Bridge)
     .outerjoin(Watch)
     .outerjoin(PlannedWork, (PlannedWork.bridge == Bridge.id) & PlannedWork.is_next)
-    .outerjoin(Touch, (Touch.bridge == Bridge.id) & (Touch.revision == Watch.seen_revision + 1))
 )
 
 
@@ -136,7 +137,7 @@ def _by_need(summary: BridgeSummary) -> tuple[int, float, int, int, str]:
 def ranked(session: Session, which: ColumnElement[bool], start: int, end: int) -> list[BridgeSummary]:
     """The bridges from rank `start` to before `end`."""
     # Most bridges have no sensors, and so no need or alarm: the database can rank those by itself.
-    measured = _summaries(session, which & (Bridge.revision > 0))
+    measured = _summaries(session, which & Bridge.is_measured)
     passed = max(start - len(measured), 0)
     others = _summaries(session, which & (Bridge.revision == 0), slice(passed, end))
     return sorted(measured + others, key=_by_need)[start - passed : end - passed]

@@ -108,16 +108,18 @@ def _pack(integers: IntArray) -> bytes:
 def _unpack(data: bytes, offset: int, count: int) -> tuple[IntArray, int]:
     first, smallest, width, length = _STREAM.unpack_from(data, offset)
     offset += _STREAM.size
+    if not width:
+        integers = np.arange(count)
+        integers *= smallest
+        integers += first
+        return integers, offset + length
+    unpacked = _ZSTD.decompress(memoryview(data)[offset : offset + length], (count - 1) * width, asbytes=True)
+    planes = np.frombuffer(unpacked, np.uint8).reshape(width, -1)
+    steps = planes[0] if width == 1 else planes[0].astype(f"u{width}")
+    for place in range(1, width):
+        steps |= planes[place].astype(steps.dtype) << 8 * place
     integers = np.empty(count, np.int64)
+    integers[1:] = steps
+    integers += smallest
     integers[0] = first
-    if width:
-        unpacked = _ZSTD.decompress(memoryview(data)[offset : offset + length], (count - 1) * width)
-        lowest, *higher = np.frombuffer(unpacked, np.uint8).reshape(width, -1)
-        steps = lowest.astype(f"u{width}")
-        for place, plane in enumerate(higher, start=1):
-            steps |= plane.astype(steps.dtype) << 8 * place
-        integers[1:] = steps
-        integers[1:] += smallest
-    else:
-        integers[1:] = smallest
     return integers.cumsum(out=integers), offset + length

@@ -9,8 +9,8 @@ from itertools import pairwise
 from sqlalchemy import BigInteger, Select, bindparam, case, delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from app.bridges.service import lock_bridge, touch
-from app.bridges.tables import Bridge, Touch
+from app.bridges.service import forget_touches, lock_bridge, touch
+from app.bridges.tables import Bridge, HeldAppend
 from app.core import changes
 from app.core.database import Database, now
 from app.core.errors import NotFound
@@ -66,6 +66,14 @@ def record_write(
     _record(session, bridge, follower.follow(Changed(frozenset(units), start, end)))
 
 
+def follow_held(session: Session, bridge: Bridge, names: list[str], start: int, end: int) -> None:
+    """The held append has its revision, so derived channels take the next."""
+    follower = Follower(session, bridge)
+    follower.refuse_writes(names)
+    follower.note(Changed(frozenset(names), start, end))
+    _record(session, bridge, follower.work())
+
+
 def _record(session: Session, bridge: Bridge, changed: Changed) -> None:
     if changed.names:
         touch(session, bridge, changed.start, changed.end, sorted(changed.names))
@@ -119,6 +127,10 @@ def announce(session: Session, change: str, dataset: Dataset) -> None:
 def undo(session: Session, bridge_id: str, dataset_id: int) -> None:
     bridge = lock_bridge(session, bridge_id)
     dataset = get_dataset(session, bridge_id, dataset_id)
+    if dataset.kind == "appends":
+        merging.cut_held(session, bridge_id, bridge.revision)
+        # The free slots still have its values.
+        session.execute(delete(HeldAppend).filter_by(bridge=bridge_id))
     dataset.state = "deleted"
     names = merging.withdraw(session, dataset, dataset.start, dataset.end)
     names.update(session.scalars(select(Block.channel).where(Block.dataset_id == dataset_id).distinct()))
@@ -175,7 +187,7 @@ def sweep(database: Database) -> None:
     """Clear away what a killed process left half written or half deleted."""
     stalled = (Dataset.state == "hidden") & (Dataset.written_at < now() - ABANDONED_AFTER)
     with database.write() as session:
-        session.execute(delete(Touch).where(Touch.at < now() - TOUCHES_KEPT))
+        forget_touches(session, now() - TOUCHES_KEPT)
         leftovers = session.scalars(select(Dataset.id).where(stalled | (Dataset.state == "deleted"))).all()
     for dataset_id in leftovers:
         purge(database, dataset_id)

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
+from app.bridges.tables import Bridge
 from app.durations import MINUTE
 from app.readings import merging, summaries, windows
 from app.readings.codec import Decoded
@@ -34,6 +35,9 @@ def drop(
     blocks = stored.blocks.get(channel, [])
     if not blocks:
         return Dropped()
+    if any(block.held for block in blocks):
+        merging.cut_held(session, bridge, session.get_one(Bridge, bridge).revision)
+        return drop(session, bridge, channel, valid, start, end)
     data = fetch(session, blocks)
     everything = merging.join(blocks, data)
     times = everything.times

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from app.arrays import FloatArray
 from app.core.database import Database
 from app.formats.receiver import Receiver
-from app.readings import codec, datasets
+from app.readings import codec, datasets, holding
 from app.readings.store import IS_RAW, IS_VISIBLE
 from app.readings.tables import Block, Channel, Dataset
 
@@ -28,7 +28,9 @@ class History(Receiver):
         latest = select(Block.data).outerjoin(Dataset).where(own).order_by(Block.end.desc())
         with self._database.read() as session:
             blocks = session.scalars(latest.limit(_RECENT_BLOCKS)).all()
-        return np.concatenate([np.empty(0), *(codec.decode(data, False).values for data in blocks)])
+            held = holding.values(session, self._bridge, [channel])
+        recent = (*(codec.decode(data, False) for data in blocks), *held.values())
+        return np.concatenate([np.empty(0), *(each.values for each in recent)])
 
     def channel_groups(self) -> dict[str, str | None]:
         uploads = datasets.published(self._bridge, "upload").with_only_columns(Dataset.report)

@@ -1,21 +1,50 @@
 """Adding blocks, merging small ones, and taking values back out of them. Callers hold the bridge's lock."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
-from sqlalchemy import delete, insert, select, true
+import orjson
+from sqlalchemy import bindparam, delete, insert, select, true, update
 from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
-from app.bridges.tables import Bridge
-from app.core.bulk import Among, in_parts
-from app.readings import codec, summaries
+from app.bridges.tables import Bridge, HeldAppend, Touch
+from app.core.bulk import Among
+from app.core.database import Json
+from app.durations import DAY
+from app.readings import codec, holding, summaries
 from app.readings.codec import Decoded
-from app.readings.store import BLOCK_INFO, IS_RAW, IS_VISIBLE, BlockInfo, Stored, by_channel, fetch
+from app.readings.store import (
+    BLOCK_INFO,
+    IS_RAW,
+    IS_VISIBLE,
+    BlockInfo,
+    Stored,
+    add_held,
+    by_channel,
+    fetch,
+    split_at,
+)
 from app.readings.tables import Block, BlockRow, Dataset
 from app.readings.writer import block_row, summary_row
 
 MERGE_EVERY = 16
+_CROWD = 4
+_TOUCHES_APART = DAY
+_OPEN = BLOCK_INFO.where(Block.bridge == bindparam("bridge"), Block.is_open == true(), IS_VISIBLE)
+_FULL = Among(
+    select(Block.channel, Block.start).where(
+        Block.bridge == bindparam("bridge"),
+        Block.end > bindparam("start"),
+        Block.start < bindparam("end"),
+        Block.is_open != true(),
+    ),
+    Block.channel,
+)
+_HELD_RANGES = holding.HELD.with_only_columns(
+    HeldAppend.channels, HeldAppend.start, HeldAppend.end, HeldAppend.revision, HeldAppend.at
+).order_by(HeldAppend.channels, HeldAppend.start)
 _DELETE = Among(delete(Block), Block.id)
 # With RETURNING, SQLAlchemy sends all rows as one statement instead of one each.
 _ADD_BLOCKS = insert(Block).returning(Block.id)
@@ -28,32 +57,60 @@ def add_blocks(session: Session, bridge: Bridge, dataset_id: int, blocks: list[B
         session.connection().execute(_ADD_BLOCKS, [{**row, **origin} for row in blocks])
 
 
-def merge_open_blocks(session: Session, bridge: str) -> None:
-    open_blocks = BLOCK_INFO.where(Block.bridge == bridge, Block.is_open == true(), IS_VISIBLE)
-    crowded = [blocks for blocks in by_channel(session.execute(open_blocks)).values() if len(blocks) >= 4]
-    old = [block for blocks in crowded for block in blocks]
+def cut_held(session: Session, bridge: str, revision: int) -> None:
+    """Move the held appends into blocks, and free their slots. None is later than `revision`."""
+    if held := holding.values(session, bridge):
+        session.connection().execute(insert(Touch), _held_touches(session, bridge))
+        merge_open_blocks(session, bridge, held)
+    session.execute(update(Bridge).filter_by(id=bridge).values(cut_revision=revision))
+
+
+def _held_touches(session: Session, bridge: str) -> list[Json]:
+    """One for each stretch of time in which the same channels were sent."""
+    rows = session.connection().execute(_HELD_RANGES, {"bridge": bridge})
+    touches: list[Json] = []
+    for heading, start, end, revision, at in rows:
+        names = orjson.loads(heading)
+        if not touches or touches[-1]["channels"] != names or start > touches[-1]["end"] + _TOUCHES_APART:
+            touches.append({"bridge": bridge, "channels": names, "start": start})
+        for field, value in (("end", end), ("revision", revision), ("at", at)):
+            touches[-1][field] = max(value, touches[-1].get(field, value))
+    return touches
+
+
+def merge_open_blocks(session: Session, bridge: str, held: Mapping[str, Decoded] | None = None) -> None:
+    """With them, store the `held` values."""
+    held = held or {}
+    small = by_channel(session.connection().execute(_OPEN, {"bridge": bridge}))
+    for channel, decoded in held.items():
+        add_held(small, channel, decoded)
+    due = [_due(blocks) for channel, blocks in small.items() if channel in held or len(blocks) >= _CROWD]
+    groups = [blocks for blocks in due if blocks]
+    old = [block for blocks in groups for block in blocks]
     if not old:
         return
     data, new = fetch(session, old), []
     full = defaultdict(list)
-    for some in in_parts(blocks[0].channel for blocks in crowded):
-        starts = select(Block.channel, Block.start).where(
-            Block.bridge == bridge,
-            Block.channel.in_(some),
-            Block.end > min(block.start for block in old),
-            Block.start < max(block.end for block in old),
-            Block.is_open != true(),
-        )
-        for channel, start in session.execute(starts):
-            full[channel].append(start)
-    for blocks in crowded:
-        channel, merged = blocks[0].channel, join(blocks, data)
-        # A block that spanned a full one would cost that one the use of its summary.
-        cuts = np.unique(merged.times.searchsorted(full[channel]))
-        parts = [rows for rows in np.split(np.arange(len(merged.times)), cuts) if len(rows)]
-        *closed, last = (block_row(channel, merged.take(part)) for part in parts)
+    period = {"start": min(block.start for block in old), "end": max(block.end for block in old)}
+    for channel, start in _FULL.execute(
+        session, (each[0].channel for each in groups), bridge=bridge, **period
+    ):
+        full[channel].append(start)
+    for blocks in groups:
+        channel = blocks[0].channel
+        *closed, last = (block_row(channel, part) for part in split_at(join(blocks, data), full[channel]))
         new += [*(row | {"is_open": False} for row in closed), last]
-    replace(session, bridge, old, new)
+    replace(session, bridge, [block for block in old if not block.held], new)
+
+
+def _due(blocks: list[BlockInfo]) -> list[BlockInfo]:
+    """From the first that is at most twice all after it, so that a value is rewritten only a few times."""
+    later = sum(block.instants for block in blocks)
+    for number, block in enumerate(blocks):
+        later -= block.instants
+        if block.held or block.instants <= 2 * later:
+            return blocks[number:]
+    return []
 
 
 def withdraw(
@@ -102,7 +159,7 @@ def join(blocks: list[BlockInfo], data: dict[int, bytes]) -> Decoded:
     """All values in time order. Covered ones stay, since deleting the later dataset brings them back."""
     parts = []
     for block in sorted(blocks):
-        decoded = codec.decode(data[block.id])
+        decoded = block.held.decoded if block.held else codec.decode(data[block.id])
         if decoded.revisions is None:
             origin = (np.full(len(decoded.times), value) for value in (block.revision, block.dataset_id))
             decoded = Decoded(decoded.times, decoded.values, *origin)
@@ -120,4 +177,4 @@ def replace(
     _DELETE.execute(session, (block.id for block in old))
     if new:
         origin = {"bridge": bridge, "dataset_id": dataset_id}
-        session.connection().execute(insert(Block), [{**row, **origin} for row in new])
+        session.connection().execute(_ADD_BLOCKS, [{**row, **origin} for row in new])

@@ -1,5 +1,6 @@
 """What a write holds, and what it changes."""
 
+from collections.abc import Iterable
 from itertools import accumulate
 
 import numpy as np
@@ -8,6 +9,7 @@ from app.formats import limits
 from app.formats.errors import UnreadableFile, quoted
 from app.formats.options import Skipped
 from app.formats.readings import Readings
+from app.readings.holding import SmallAppend
 from app.readings.posted import Posted
 from app.readings.schemas import ChannelCount, Conversion, Written
 from app.readings.store import BlockInfo, Stored
@@ -26,10 +28,8 @@ def summarise(
         raise UnreadableFile(
             f"There are no rows with a time and a number to store ({left_out or 'all are empty'})."
         )
-    if "time" in cutter.offered:
-        raise UnreadableFile("A channel can't be called 'time'. Name it in `time_column` or in `ignore`.")
     channels, skipped = [], readings.skipped
-    for name, unit in ({**readings.units} | {each.name: each.unit for each in converted}).items():
+    for name, unit in _units(cutter.offered, readings, converted).items():
         remedy = f"Sort the rows of {quoted(name)} by time, or split the file."
         limits.enforce(
             _most_overlapping(own.blocks.get(name, [])), limits.UNSORTED_VALUES, "values out of order", remedy
@@ -44,13 +44,38 @@ def summarise(
                 "pass `start` and `sample_rate`. To keep the last of each, pass repeated_times=last.",
                 "repeated_times",
             )
-        if count:
-            channels.append(ChannelCount(name=name, unit=unit, count=count))
+        channels.append(ChannelCount(name=name, unit=unit, count=count))
         if repeats := cutter.offered[name] - count:
             reason = f"repeated times; the last value is kept ({overruled} differed)"
             skipped.append(Skipped(what="values", name=name, reason=reason, count=repeats))
-    start, end = own.extent()
-    held = {"rows": readings.rows, "start": start, "end": end - 1, "channels": channels}
+    return _written(readings, own.extent(), channels, converted, skipped)
+
+
+def summarise_small(small: SmallAppend, posted: Posted) -> Written:
+    units = _units(small.channels, posted, posted.converted)
+    counts = [ChannelCount(name=name, unit=unit, count=len(small.times)) for name, unit in units.items()]
+    return _written(posted, small.extent, counts, posted.converted, posted.skipped)
+
+
+def _units(
+    names: Iterable[str], readings: Readings | Posted, converted: list[Conversion]
+) -> dict[str, str | None]:
+    """Of the channels that have values, in the order in which they were sent."""
+    with_values = set(names)
+    if "time" in with_values:
+        raise UnreadableFile("A channel can't be called 'time'. Name it in `time_column` or in `ignore`.")
+    units = {**readings.units} | {each.name: each.unit for each in converted}
+    return {name: unit for name, unit in units.items() if name in with_values}
+
+
+def _written(
+    readings: Readings | Posted,
+    extent: tuple[int, int],
+    channels: list[ChannelCount],
+    converted: list[Conversion],
+    skipped: list[Skipped],
+) -> Written:
+    held = {"rows": readings.rows, "start": extent[0], "end": extent[1] - 1, "channels": channels}
     return Written.model_validate(held | {"converted": converted, "skipped": skipped})
 
 

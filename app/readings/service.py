@@ -12,50 +12,19 @@ from app.arrays import FloatArray
 from app.bridges.service import lock_bridge, request_rescoring
 from app.core.database import Database
 from app.core.errors import Conflict
-from app.formats.sentinels import IS_CODE
-from app.readings import channel_units, channels, datasets, merging
+from app.readings import channels, datasets, merging
+from app.readings.appends import append as append
 from app.readings.columns import check_density as check_density
 from app.readings.columns import read_table as read_table
-from app.readings.outcome import count_replaced, summarise
-from app.readings.posted import Posted
-from app.readings.schemas import ChannelPatch, Derivation, Written
+from app.readings.schemas import ChannelPatch, Derivation
 from app.readings.spans import channel_spans as channel_spans
 from app.readings.spans import latest_reading as latest_reading
 from app.readings.spans import latest_reading_before as latest_reading_before
 from app.readings.store import Stored
 from app.readings.tables import BlockRow, Channel, Dataset
 from app.readings.uploads import upload as upload
-from app.readings.writer import BlockCutter
 
 _MAKERS = {"derived": "modal analysis", "formula": "derived channel"}
-
-
-def append(database: Database, bridge_id: str, posted: Posted) -> Written:
-    """Store a few live rows. A day's appends make one dataset."""
-    cutter = BlockCutter()
-    blocks = list(cutter.cut(posted.series))
-    if not blocks and any(skipped.reason.endswith(IS_CODE) for skipped in posted.skipped):
-        # A logger whose only sensor has failed did nothing wrong, and shouldn't try again.
-        start, end = posted.bounds(1)
-        return Written.model_validate(
-            {"rows": posted.rows, "start": start, "end": end - 1, "skipped": posted.skipped}
-        )
-    with database.write() as session:
-        own = Stored.of_rows(session, blocks)
-        written = summarise(own, posted, cutter, posted.converted)
-        start, end = own.extent()
-
-        bridge = lock_bridge(session, bridge_id)
-        written.replaced = count_replaced(own, bridge_id)
-        dataset_id = datasets.extend_appends(session, bridge_id, written.rows, start, end)
-        if units := channel_units.beside_names(posted.units):
-            channel_units.confirm(session, bridge_id, units, posted.converted)
-            channel_units.note_appended(session, dataset_id, channel_units.beside_names(written.units))
-        merging.add_blocks(session, bridge, dataset_id, blocks)
-        datasets.record_write(session, bridge, written.units, start, end)
-    if session.info.get("is_behind"):
-        datasets.catch_up(database, bridge_id)
-    return written
 
 
 def delete_dataset(database: Database, bridge: str, dataset_id: int) -> None:

@@ -1,7 +1,7 @@
-"""When a bridge's channels begin and end, from their blocks' bounds alone."""
+"""When a bridge's channels begin and end, from the bounds of their blocks and held appends alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 from sqlalchemy import Select, bindparam, func, select
@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 
 from app.arrays import IntArray
 from app.core.bulk import Among, in_parts, one_of
+from app.core.times import EARLIEST
 from app.durations import DAY, MINUTE
+from app.readings import holding
 from app.readings.store import IS_RAW, IS_VISIBLE, Stored
 from app.readings.tables import Block, Channel, Dataset
 
@@ -71,7 +73,13 @@ def has_summaries(session: Session, bridge: str, few: list[str]) -> bool:
 def channel_spans(session: Session, bridge: str, few: list[str] | None = None) -> dict[str, tuple[int, int]]:
     """For each channel that has values, or each of a `few`, the range that holds them."""
     rows = session.execute(_SPANS.where(one_of(Channel.name, few)), {"bridge": bridge})
-    return {name: (start, end) for name, start, end in rows if end is not None}
+    spans, held = dict[str, tuple[int, int]](), holding.spans(session, [bridge])[bridge]
+    for name, start, end in rows:
+        if end is not None:
+            spans[name] = start, end
+        if name in held:
+            holding.widen(spans, [name], *held[name])
+    return spans
 
 
 def without_strays(starts: IntArray) -> IntArray:
@@ -83,11 +91,14 @@ def without_strays(starts: IntArray) -> IntArray:
 
 def latest_reading(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:
     """The last instant at which any of these channels has a value. Costs the same for any history."""
+    held = holding.spans(session, [bridge])[bridge]
     if channels is None:
-        end = session.scalar(_LAST_END, {"bridge": bridge})
+        names, end = list(held), session.scalar(_LAST_END, {"bridge": bridge})
     else:
-        end = _last_end(session, _LAST_END_OF_SOME, bridge, channels)
-    return None if end is None else end - 1
+        names = list(channels)
+        end = _last_end(session, _LAST_END_OF_SOME, bridge, names)
+    ends = [end, *(held[name][1] for name in names if name in held)]
+    return max((end - 1 for end in ends if end is not None), default=None)
 
 
 def _last_end(session: Session, query: Select[int], bridge: str, channels: Iterable[str]) -> int | None:
@@ -95,12 +106,15 @@ def _last_end(session: Session, query: Select[int], bridge: str, channels: Itera
     return max((end for end in ends if end is not None), default=None)
 
 
-def latest_by_channel(session: Session, bridges: Iterable[str]) -> defaultdict[str, dict[str, int]]:
+def latest_by_channel(session: Session, bridges: Collection[str]) -> defaultdict[str, dict[str, int]]:
     """For each of many bridges, each channel's `latest_reading`."""
     found = defaultdict[str, dict[str, int]](dict)
     for bridge, name, end in _LAST_ENDS.execute(session, bridges):
         if end is not None:
             found[bridge][name] = end - 1
+    for bridge, held in holding.spans(session, bridges).items():
+        for name, (_, end) in held.items():
+            found[bridge][name] = max(end - 1, found[bridge].get(name, EARLIEST))
     return found
 
 

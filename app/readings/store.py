@@ -1,8 +1,11 @@
-"""Reading the winning values of channels from their blocks."""
+"""Reading the winning values of channels from their blocks and held appends."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from dataclasses import dataclass
+from itertools import chain, pairwise, starmap
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +13,14 @@ from sqlalchemy import bindparam, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.arrays import FloatArray, IntArray
-from app.core.bulk import Among, in_parts
+from app.core.bulk import Among
 from app.core.caches import Cache
 from app.core.times import EARLIEST, LATEST
 from app.durations import MINUTE
-from app.readings import codec, summaries, windows
+from app.readings import codec, holding, summaries, windows
 from app.readings.calendar import Windows
 from app.readings.codec import Decoded
+from app.readings.holding import SmallAppend
 from app.readings.tables import Block, BlockRow, Dataset
 from app.readings.windows import SUMMARY_STEP, TOTALS, Step, Totals
 
@@ -30,6 +34,13 @@ _NO_MINUTES = np.empty(0, np.int64)
 _CUT_BLOCKS = Cache(64 * 2**20)
 
 
+@dataclass(eq=False, slots=True)
+class Held:
+    """Compares by identity, so that a `BlockInfo` can be hashed."""
+
+    decoded: Decoded
+
+
 class BlockInfo(NamedTuple):
     id: int
     channel: str
@@ -39,6 +50,15 @@ class BlockInfo(NamedTuple):
     revision: int
     dataset_id: int | None
     has_summary: bool
+    # For a channel's values in held appends, which are read as one more block.
+    held: Held | None = None
+
+    @classmethod
+    def of_held(cls, channel: str, decoded: Decoded) -> "BlockInfo":
+        times = decoded.times
+        instants = 1 + int(np.count_nonzero(times[1:] != times[:-1]))
+        # A row's id is never 0, and each value carries its revision.
+        return cls(0, channel, int(times[0]), int(times[-1]) + 1, instants, 0, None, False, Held(decoded))
 
 
 Blocks = dict[str, list[BlockInfo]]
@@ -71,27 +91,42 @@ BLOCK_INFO = select(
 IS_VISIBLE = or_(Block.dataset_id.is_(None), Dataset.state == "published")
 IS_RAW = Block.count > 0
 
-_IN_RANGE = BLOCK_INFO.where(
-    Block.bridge == bindparam("bridge"),
-    Block.channel.in_(bindparam("channels", expanding=True)),
-    Block.end > bindparam("start"),
-    Block.start < bindparam("end"),
-    IS_VISIBLE,
+_IN_RANGE = Among(
+    BLOCK_INFO.where(
+        Block.bridge == bindparam("bridge"),
+        Block.end > bindparam("start"),
+        Block.start < bindparam("end"),
+        IS_VISIBLE,
+    ),
+    Block.channel,
 )
+_IN_TIME = attrgetter("start", "id")
 _COUNT = BlockInfo._fields.index("instants")
 _DATA = Among(select(Block.id, Block.data), Block.id)
 _SUMMARIES = Among(select(Block.summary), Block.id)
 
 
-def by_channel(rows: Iterable[Iterable[object]]) -> Blocks:
+def by_channel(rows: Iterable[Iterable[Any]]) -> Blocks:
     grouped = defaultdict(list)
-    for block in sorted(map(BlockInfo._make, rows), key=lambda block: (block.start, block.id)):
+    for block in sorted(starmap(BlockInfo, rows), key=_IN_TIME):
         grouped[block.channel].append(block)
     return grouped
 
 
+def add_held(blocks: Blocks, channel: str, decoded: Decoded) -> None:
+    insort(blocks.setdefault(channel, []), BlockInfo.of_held(channel, decoded), key=_IN_TIME)
+
+
+def split_at(decoded: Decoded, times: list[int]) -> list[Decoded]:
+    """Around other blocks. One that spanned a full block would cost that one the use of its summary."""
+    if not times:
+        return [decoded]
+    edges = sorted({0, *decoded.times.searchsorted(times).tolist(), len(decoded.times)})
+    return [decoded.take(slice(*rows)) for rows in pairwise(edges)]
+
+
 def fetch(session: Session, blocks: Sequence[BlockInfo]) -> dict[int, bytes]:
-    return dict(_DATA.execute(session, (block.id for block in blocks)))
+    return dict(_DATA.execute(session, (block.id for block in blocks if not block.held)))
 
 
 def last_wins(times: IntArray, values: FloatArray, revisions: IntArray | None = None) -> Piece:
@@ -124,15 +159,14 @@ class Stored:
     ) -> "Stored":
         start = EARLIEST if start is None else start
         end = LATEST if end is None else end
-        wanted = {"bridge": bridge, "start": start, "end": end}
-        parts = (
-            session.connection().execute(_IN_RANGE, wanted | {"channels": some})
-            for some in in_parts(channels)
-        )
-        raw, summarised = list[Any](), list[Any]()
-        for row in chain.from_iterable(parts):
+        names, raw, summarised = set(channels), list[Any](), list[Any]()
+        for row in _IN_RANGE.execute(session, names, bridge=bridge, start=start, end=end):
             (raw if row[_COUNT] else summarised).append(row)
-        return cls(session, by_channel(raw), start, end, by_channel(summarised))
+        blocks = by_channel(raw)
+        for name, held in holding.values(session, bridge, names, (start, end)).items():
+            for part in split_at(held, [block.start for block in blocks[name] if block.has_summary]):
+                add_held(blocks, name, part)
+        return cls(session, blocks, start, end, by_channel(summarised))
 
     @classmethod
     def of_dataset(cls, session: Session, dataset_id: int) -> "Stored":
@@ -149,6 +183,13 @@ class Stored:
         stored = cls(session, by_channel(infos), EARLIEST, LATEST)
         stored._fetched = {i: row["data"] for i, row in enumerate(rows)}
         return stored
+
+    @classmethod
+    def of_small(cls, session: Session, small: SmallAppend) -> "Stored":
+        blocks: Blocks = {}
+        for name, values in zip(small.channels, small.values.T, strict=True):
+            add_held(blocks, name, Decoded(small.times, values))
+        return cls(session, blocks, EARLIEST, LATEST)
 
     def within(self, start: int, end: int) -> "Stored":
         if (start, end) == (self.start, self.end):
@@ -275,7 +316,10 @@ class Stored:
             rows = (times - self.start) // step
             if (rows[1:] > rows[:-1]).all():
                 column = np.full(length, np.nan)
-                column[rows] = np.where((values >= low) & (values <= high), values, np.nan)
+                if low > -np.inf or high < np.inf:
+                    values = np.where((values >= low) & (values <= high), values, np.nan)
+                has_no_gap = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+                column[slice(rows[0], rows[-1] + 1) if has_no_gap else rows] = values
                 return column
         totals = self.totals(channel, step, low, high)
         return windows.on_grid(totals, "mean", (totals["start"] - self.start) // step, length)
@@ -300,7 +344,7 @@ class Stored:
             data = self._fetched_at_once() or fetch(self.session, group)
             start = max(group[0].start, self.start)
             loaded = [pair for pair in loaded if pair[0].end > start]
-            loaded += [(block, self._decode(block, data[block.id], is_apart)) for block in group]
+            loaded += [(block, self._decode(block, data, is_apart)) for block in group]
             if not is_apart:
                 # Within one revision, the block that was written last wins.
                 loaded.sort(key=lambda pair: pair[0].id)
@@ -308,7 +352,10 @@ class Stored:
             if len(piece.times):
                 yield piece
 
-    def _decode(self, block: BlockInfo, data: bytes, is_apart: bool) -> Decoded:
+    def _decode(self, block: BlockInfo, fetched: dict[int, bytes], is_apart: bool) -> Decoded:
+        if block.held:
+            return block.held.decoded
+        data = fetched[block.id]
         with_origins = not is_apart or codec.value_count(data) > block.instants
         if self.start <= block.start and block.end <= self.end:
             return codec.decode(data, with_origins)

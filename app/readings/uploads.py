@@ -9,8 +9,8 @@ from sqlalchemy import func, insert, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from app.bridges.service import keep_bridge, lock_bridge
-from app.bridges.tables import Bridge, Touch
+from app.bridges.service import keep_bridge, lock_bridge, touched_since
+from app.bridges.tables import Bridge, HeldAppend
 from app.core.database import Database, Json, now
 from app.core.errors import Conflict
 from app.core.files import ReceivedFile
@@ -20,7 +20,7 @@ from app.formats.options import ReadOptions, Skipped
 from app.formats.readings import Readings, open_readings
 from app.formats.series import Series
 from app.pipelines import worked_ahead
-from app.readings import channel_units, channels, datasets
+from app.readings import channel_units, channels, datasets, holding
 from app.readings.derived import Follower
 from app.readings.history import History
 from app.readings.outcome import count_replaced, summarise
@@ -182,13 +182,8 @@ def _publish(
             is_older = (twin.revision or 0) <= (seen or 0)
             return _describe_again(session, twin, written.replaced if is_older else 0), False
         channel_units.confirm(session, bridge.id, readings.units, converted)
-        meanwhile = select(Touch).where(
-            Touch.bridge == bridge.id,
-            Touch.revision > seen,
-            Touch.end > dataset.start,
-            Touch.start < dataset.end,
-        )
-        if session.scalar(select(meanwhile.exists())):
+        meanwhile = touched_since(session, bridge.id, seen or 0)
+        if any(touch.end > dataset.start and touch.start < dataset.end for touch in meanwhile):
             written.replaced = count_replaced(Stored.of_dataset(session, dataset.id), bridge.id)
         report = written.model_dump(include={"channels", "replaced", "converted", "skipped"})
         dataset.report = cast(UploadReport, report | {"read_as": readings.read_as.model_dump()})
@@ -229,7 +224,9 @@ def _is_written_over(session: Session, dataset: Dataset) -> bool:
         Block.dataset_id.is_(None) | (func.coalesce(Block.revision, Dataset.revision) > dataset.revision),
         IS_VISIBLE,
     )
-    return session.execute(later.limit(1)).first() is not None
+    held = holding.HELD_IN_RANGE.where(HeldAppend.revision > dataset.revision)
+    period = {"bridge": dataset.bridge, "start": dataset.start, "end": dataset.end}
+    return any(session.execute(query.limit(1), period).first() for query in (later, held))
 
 
 def _describe_again(session: Session, twin: Dataset, covered: int) -> DatasetOut:

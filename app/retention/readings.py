@@ -72,7 +72,7 @@ def _holds(session: Session, bridge: Bridge) -> Iterator[_Hold]:
         sources = lineage.upstream(lineage.analyses[analysis.name])
         called = f"The modal analysis '{analysis.name}'"
         if analysis.is_settled:
-            start = unseen_from(session, analysis, bridge) // MINUTE * MINUTE
+            start = unseen_from(session, analysis) // MINUTE * MINUTE
             yield _Hold(sources, start, f"{called} has yet to analyse them.")
         else:
             yield _Hold(sources, _LONG_AGO, f"{called} hasn't settled on its modes, and may begin again.")

@@ -3,8 +3,8 @@
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.bridges.service import lock_bridge
-from app.bridges.tables import Bridge, Touch
+from app.bridges.service import ANYTHING, lock_bridge, touched_since
+from app.bridges.tables import Bridge
 from app.core.database import Database
 from app.core.times import EARLIEST, LATEST
 from app.jobs import service as jobs
@@ -58,27 +58,23 @@ def schedule_analyses(database: Database) -> None:
             bridge = lock_bridge(session, bridge_id)
             for analysis in session.scalars(_BEHIND.where(Bridge.id == bridge_id)).all():
                 analyser = Analyser.of(analysis)
-                ranges = _touched_windows(session, analyser, analysis.seen_revision, bridge.revision)
+                ranges = _touched_windows(session, analyser, analysis.seen_revision)
                 if sum(add_stretches(session, analyser, start, end) for start, end in ranges):
                     start_job(session, analysis)
                 analysis.seen_revision = bridge.revision
 
 
-def unseen_from(session: Session, analysis: ModalAnalysis, bridge: Bridge) -> int:
+def unseen_from(session: Session, analysis: ModalAnalysis) -> int:
     """The start of the earliest window that is still to be analysed; `LATEST` if none is."""
-    touched = _touched_windows(session, Analyser.of(analysis), analysis.seen_revision, bridge.revision)
+    touched = _touched_windows(session, Analyser.of(analysis), analysis.seen_revision)
     waiting = session.scalar(select(func.min(Stretch.start)).where(Stretch.analysis_id == analysis.id))
     return min([LATEST if waiting is None else waiting, *(start for start, _ in touched)])
 
 
-def _touched_windows(
-    session: Session, analyser: Analyser, after: int, revision: int
-) -> list[tuple[int, int]]:
+def _touched_windows(session: Session, analyser: Analyser, after: int) -> list[tuple[int, int]]:
     """Ranges that don't overlap and that lie on the windows' grid."""
-    touches = session.scalars(
-        select(Touch).where(Touch.bridge == analyser.bridge, Touch.revision > after)
-    ).all()
-    if len(touches) < revision - after:
+    touches = touched_since(session, analyser.bridge, after)
+    if ANYTHING in touches:
         return [(EARLIEST, LATEST)]  # The record of what changed has been cleared away.
     sources = set(analyser.settings.channels)
     length = analyser.settings.length

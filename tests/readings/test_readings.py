@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sqlalchemy import func, select
 
+from app.readings import holding
 from app.readings.tables import Block
 from tests.support.calls import frame, new_bridge, ok, refusal
 
@@ -41,7 +42,8 @@ def test_a_bad_append_stores_nothing(client, bridge, body, cause):
     assert ok(client.get(f"/bridges/{bridge}/channels"))["items"] == []
 
 
-def test_single_appends_are_merged_and_can_still_be_undone(client, bridge, database):
+def test_single_appends_are_merged_and_can_still_be_undone(client, bridge, database, monkeypatch):
+    monkeypatch.setattr(holding, "SLOTS", 4)
     for minute in range(50):
         ok(
             client.post(

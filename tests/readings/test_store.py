@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from app.readings import codec, merging, store, writer
+from app.readings import codec, holding, merging, store, writer
 from tests.support.calls import new_bridge, ok
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
@@ -48,6 +48,7 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(writer, "BLOCK_VALUES", 12)
     monkeypatch.setattr(writer, "OPEN_BELOW", 10)
     monkeypatch.setattr(writer, "_VALUES_WORTH_A_SUMMARY", 2)
+    monkeypatch.setattr(holding, "SLOTS", 3)
     monkeypatch.setattr(merging, "MERGE_EVERY", 2)
     monkeypatch.setattr(store, "_PIECE_VALUES", 9)
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from app.estimates.kind import COST
 from app.monitors.kind import MONITOR
+from app.readings import holding
 from app.simulation.arch import ambient_frame, simulate_ambient, simulate_arch
 from app.simulation.cable_stayed import simulate_cable_stayed
 from app.simulation.dam import simulate_dam
@@ -28,8 +29,10 @@ from tests.support.servers import Postgres, Server, postgres_programs
 def add_readings(client):
     readings = simulate_arch(days=14, start="2024-01-10").readings[["T1", "T4", "T8", "R1", "f1", "f2"]]
     ok(client.put("/bridges/b", json={"timezone": "UTC"}))
-    ok(client.post("/bridges/b/datasets", content=readings[:-20].to_csv()))
-    for row in range(len(readings) - 20, len(readings)):
+    # Enough that most have been cut into blocks, and the last are still held.
+    appended = holding.SLOTS + 20
+    ok(client.post("/bridges/b/datasets", content=readings[:-appended].to_csv()))
+    for row in range(len(readings) - appended, len(readings)):
         ok(client.post("/bridges/b/readings", json=as_table(readings[row : row + 1])))
     ambient = ambient_frame(simulate_ambient([2], 0.012, 10, 10, 1), 10, "2024-01-10")
     ok(client.post("/bridges/b/datasets", content=ambient.to_csv()))

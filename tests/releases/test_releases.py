@@ -11,10 +11,14 @@ from pathlib import Path
 import numpy as np
 import psycopg
 import pytest
+from sqlalchemy import make_url
 
 from app.analysis.core.artifacts import Variant
 from app.analysis.training.train import HeldOut
 from app.analysis.training.upgrade import upgrade_monitor
+from app.bridges.service import ANYTHING, touched_since
+from app.core import schema
+from app.core.database import Database
 from app.kinds.registry import KINDS
 from tests.support.calls import alarms_of, ok
 from tests.support.servers import Server, postgres_programs
@@ -165,3 +169,14 @@ def test_a_change_in_a_stored_versions_final_period_is_not_taken_for_its_wander(
     )
     assert changed.limit < 1.5 * healthy.limit
     assert changed.shift_limit < 1.5 * healthy.shift_limit
+
+
+def test_what_a_release_had_swept_away_still_counts_as_changed(tmp_path, request):
+    restore("0.1.0-sqlite", tmp_path, request)
+    with closing(sqlite3.connect(tmp_path / "spanwatch.db")) as stored, stored:
+        stored.execute("DELETE FROM touches WHERE revision <= 5")
+    database = Database(make_url(f"sqlite:///{tmp_path}/spanwatch.db"))
+    schema.migrate(database)
+    with database.read() as session:
+        assert [ANYTHING in touched_since(session, "b", seen) for seen in (4, 5)] == [True, False]
+    database.engine.dispose()

@@ -173,3 +173,13 @@ def test_a_close_view_of_dropped_readings_shows_each_minutes_envelope(client):
     period = {"start": "2024-05-01T00:01Z", "end": "2024-05-01T00:03Z", "points": 5_000}
     (drawn,) = ok(client.get(f"/bridges/{bridge}/traces", params=period))["items"]
     assert (drawn["trace"]["every"], drawn["trace"]["high"]) == (60, list(truth.resample("1min").max()[1:3]))
+
+
+@only_sqlite
+def test_readings_that_came_in_small_appends_are_dropped_too(client, bridge):
+    sent = fast(rows=48)
+    for first in range(0, len(sent), 12):
+        ok(client.post(f"/bridges/{bridge}/readings", json=as_table(sent[first : first + 12].to_frame())))
+    assert retain(client, bridge) == len(sent)
+    assert ok(client.get(f"/bridges/{bridge}/readings"))["columns"]["A"] == []
+    check_windows(client, bridge, sent)
