@@ -21,7 +21,7 @@ _EXPLAINED_WITHIN = 2 * DAY
 def doubts(session: Session, bridge: str, verdict: Verdict, units: Mapping[str, str | None]) -> Iterator[str]:
     if verdict.monitor.is_unfit:
         names = ", ".join(verdict.assessed)
-        yield f"The model of {names} is unfit, so its silence says little. See `fitness` in the status."
+        yield f"The model of {names} is unfit, so its silence says little. Its version says why."
     for target in verdict.monitor.targets:
         accepted_at = max(target.baseline.accepted_times, default=EARLIEST)
         if _is_far_out(verdict.assessed[target.name], verdict.grid.times >= accepted_at):

@@ -14,8 +14,9 @@ from app.alarms.observations import Observation
 from app.alarms.schemas import Why
 from app.alarms.tables import Alarm
 from app.core.database import now
-from app.core.times import LATEST, format_duration, to_iso
+from app.core.times import LATEST, to_datetime
 from app.durations import DAY
+from app.reports.wording import lasting
 
 STALE = "stale"
 _FOLLOWED = ("last_seen_at", "pattern", "size", "peak_size", "tolerance", "unit")
@@ -182,7 +183,9 @@ def reconcile_outage(session: Session, bridge: str, latest: int | None, stale_af
     if alarm and not stale_after:
         _end(session, alarm, latest or alarm.started_at)
     elif stale_after and latest is not None and not alarm:
-        summary = f"No reading since {to_iso(latest)}; `stale_after` is {format_duration(stale_after)}."
+        summary = (
+            f"No reading for over {lasting(stale_after)}, since {to_datetime(latest):%Y-%m-%d %H:%M} UTC."
+        )
         why = Why(summary=summary, rule="stale_after")
         seen = Observation(
             STALE, "stale", None, summary, latest, latest + stale_after, latest, None, lambda: why
