@@ -1,5 +1,5 @@
 import { get, getAll } from "../core/api.js";
-import { DAY, dateTime, now, seconds } from "../core/clock.js";
+import { DAY, date, dateTime, now, seconds } from "../core/clock.js";
 import { html } from "../core/html.js";
 import { link } from "../core/router.js";
 import { Badge } from "../ui/layout.js";
@@ -41,9 +41,11 @@ export function extentOf(bridge, names) {
  * @type {(sentence: string, zone: string | null | undefined) => string}
  */
 export const onBridgeClock = (sentence, zone) =>
-  sentence.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_all, day, time) =>
-    dateTime(`${day}T${time}Z`, zone ?? "UTC"),
-  );
+  sentence
+    .replace(/(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)( UTC|[:.\d]*Z)/g, (_all, day, time) =>
+      dateTime(`${day}T${time}Z`, zone ?? "UTC"),
+    )
+    .replace(/(?<=since about )\d{4}-\d\d-\d\d/, (day) => date(`${day}T00:00Z`, "UTC"));
 
 /** @param {Api<"BridgeSummary">} status */
 export const isWatched = (status) => status.behaviour !== "unknown" || status.need > 0;

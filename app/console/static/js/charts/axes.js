@@ -1,8 +1,7 @@
 // A chart's scales and axes, as uPlot's options.
-import { formatted } from "../core/format.js";
 import { colour } from "../core/theme.js";
 import { boundsOf } from "./series.js";
-import { logTicks, numberLabels, timeTicks } from "./ticks.js";
+import { logLabels, logTicks, numberLabels, timeTicks } from "./ticks.js";
 
 /** @import {Content} from "./chart.js" */
 
@@ -52,13 +51,10 @@ function rangesOf({ series, levels = [], x = {}, y = {} }) {
 function numberAxis({ log, whole }) {
   if (whole) return { incrs: WHOLE_STEPS, values: (_plot, ticks) => ticks.map(String) };
   if (!log) return { values: (_plot, ticks) => numberLabels(ticks) };
-  /** @param {number} tick */
-  const label = (tick) =>
-    formatted(tick, { notation: tick < 1e-4 ? "scientific" : "compact", maximumSignificantDigits: 2 });
   return {
     splits: (_plot, _index, low, high) => logTicks(low, high),
     filter: (_plot, ticks) => ticks,
-    values: (_plot, ticks) => ticks.map(label),
+    values: (_plot, ticks) => logLabels(ticks),
   };
 }
 
@@ -96,6 +92,8 @@ export function axesOf(content, isAligned) {
   /** @type {import("uplot").Axis.Size} */
   const fitLabels = (_plot, labels) =>
     Math.max(isAligned ? 56 : 28, ...(labels ?? []).map((label) => 10 + 6.4 * label.length));
+  /** @type {import("uplot").Axis.Space} */
+  const tickRoom = (_plot, _index, _low, _high, height) => (height > 200 ? 34 : 22);
   return {
     scales: {
       x: { time: false, distr: x.log ? 3 : 1, range: () => ranges.x },
@@ -103,7 +101,7 @@ export function axesOf(content, isAligned) {
     },
     axes: [
       { ...look, label: x.label, size: 26, space: 60, ...(x.zone ? timeAxis(x.zone) : numberAxis(x)) },
-      { ...look, label: y.label, size: fitLabels, space: 22, ...numberAxis(y) },
+      { ...look, label: y.label, size: fitLabels, space: tickRoom, ...numberAxis(y) },
     ],
   };
 }

@@ -27,7 +27,7 @@ function runsOf(series, values) {
 /** @type {(pen: Pen, series: Series) => void} */
 function paintBand({ ctx, x, y }, series) {
   const { low = [], high = [] } = series;
-  ctx.globalAlpha = series.every ? 0.35 : 0.17;
+  ctx.globalAlpha = series.every ? 0.3 : 0.17;
   ctx.beginPath();
   for (const run of runsOf(series, low)) {
     const [left, top] = [x(series.x[run[0]]), y(Number(high[run[0]]))];
@@ -40,6 +40,10 @@ function paintBand({ ctx, x, y }, series) {
     for (const i of run.reverse()) ctx.lineTo(x(series.x[i]), y(Number(low[i])));
   }
   ctx.fill();
+  // A spike in one window is narrower than a pixel, and would fade away without an outline.
+  ctx.lineWidth = px(0.75);
+  ctx.setLineDash([]);
+  if (series.every) ctx.stroke();
   ctx.globalAlpha = 1;
 }
 
@@ -58,7 +62,7 @@ function paintLine(pen, series) {
   const runs = runsOf(series, series.y ?? []);
   const width = x(series.x.at(-1) ?? 0) - x(series.x[0]);
   const isSparse = width >= px(DOTTED_FROM) * (series.x.length - 1);
-  ctx.lineWidth = px(isSparse ? 1.75 : 1);
+  ctx.lineWidth = px(width > px(2) * series.x.length ? 1.5 : 1);
   ctx.setLineDash(series.style === "dashed" ? [px(5), px(4)] : []);
   ctx.beginPath();
   for (const run of runs) {
@@ -86,7 +90,7 @@ function paintBars({ ctx, x, y }, series, among) {
 /** @type {(pen: Pen, mark: Mark) => void} */
 function paintMark({ ctx, x, box: { top, height } }, { start, end = start, tone }) {
   ctx.fillStyle = colour(tone);
-  ctx.globalAlpha = 0.08;
+  ctx.globalAlpha = 0.07;
   ctx.fillRect(x(start), top, x(end) - x(start), height);
   ctx.globalAlpha = 0.7;
   ctx.fillRect(x(start), top, px(1), height);

@@ -1,6 +1,6 @@
 // Where an axis has its ticks, and labels that tell each from its neighbours.
 import { DAY, fromClock, HOUR, MINUTE, MONTHS, offsetAt, onClock } from "../core/clock.js";
-import { fixed } from "../core/format.js";
+import { fixed, formatted } from "../core/format.js";
 
 const MONTH = 30.4 * DAY;
 const STEPS = [
@@ -93,4 +93,12 @@ export function logTicks(low, high) {
   const powers = multiples(Math.log10(low) - 1, Math.log10(high), Math.ceil(decades / 7) || 1);
   const ticks = powers.flatMap((power) => (decades > 3 ? [1] : [1, 2, 5]).map((each) => each * 10 ** power));
   return ticks.filter((tick) => tick >= low && tick <= high);
+}
+
+/** @param {number[]} ticks */
+export function logLabels(ticks) {
+  if (ticks[0] < 1e-4) return ticks.map((tick) => tick.toExponential(0).replace("-", "−"));
+  return ticks.map((tick) =>
+    formatted(tick, { notation: tick < 1e5 ? "standard" : "compact", maximumSignificantDigits: 1 }),
+  );
 }

@@ -8,7 +8,7 @@ import { ExportButton } from "../ui/downloads.js";
 import { SelectField } from "../ui/fields.js";
 import { Card, Page } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { KINDS, SEVERITIES, shelvedUntil } from "./labels.js";
+import { KINDS, SEVERITIES, shelvedUntil, toneOf } from "./labels.js";
 import { IncidentList } from "./list.js";
 
 /** @typedef {Pick<ParametersOf<"get", "/incidents">, "bridge" | "kind" | "severity">} Filter */
@@ -23,7 +23,10 @@ export async function loadOutstanding(filter) {
   const states = /** @type {const} */ (["open", "acknowledged"]);
   const found = await Promise.all(states.map((state) => getAll("/incidents", { ...filter, state })));
   /** @param {Api<"IncidentOut">} incident */
-  const urgency = ({ state, severity }) => 2 * Number(state === "open") + Number(severity === "critical");
+  const urgency = (incident) =>
+    4 * Number(incident.state === "open") +
+    2 * Number(incident.severity === "critical") +
+    Number(toneOf(incident) === "danger");
   const distinct = new Map(found.flat().map((incident) => [incident.id, incident]));
   return [...distinct.values()].sort((a, b) => urgency(b) - urgency(a) || b.id - a.id);
 }

@@ -66,7 +66,9 @@ const COLUMNS = [
     title: "Took",
     numeric: true,
     cell: ({ started_at, finished_at }) =>
-      started_at && finished_at && duration(seconds(finished_at) - seconds(started_at)),
+      started_at &&
+      finished_at &&
+      duration(Math.max(Math.round(seconds(finished_at) - seconds(started_at)), 1)),
   },
   { title: "", cell: deleteButton },
 ];

@@ -1,6 +1,6 @@
 import { get, post } from "../core/api.js";
 import { ago } from "../core/clock.js";
-import { capitalised, percent, words } from "../core/format.js";
+import { percent, words } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad } from "../core/loading.js";
 import { may } from "../core/session.js";
@@ -22,7 +22,7 @@ export function JobProgress({ job }) {
     <div class="job" role="status">
       <div>
         <strong>${jobTitle(job)}</strong>
-        <span class="muted">${capitalised(job.stage)} · ${percent(job.progress)}</span>
+        <span class="muted">${percent(job.progress)} · ${job.stage}</span>
         <progress value=${job.progress} aria-label=${jobTitle(job)} />
       </div>
       ${may("edit") && html`<${Button} small onClick=${cancel}>Cancel<//>`}

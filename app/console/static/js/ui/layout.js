@@ -68,11 +68,12 @@ export function useCurrent(links) {
   return reached.sort((a, b) => pathOf(b.href).length - pathOf(a.href).length)[0];
 }
 
+/** @param {HTMLElement | null} tab */
+const reveal = (tab) => tab?.parentElement?.scrollTo({ left: tab.offsetLeft - 80 });
+
 /** @param {{label: string, links: Link[], minor?: boolean, noneCurrent?: boolean}} props */
 export function Tabs({ label, links, minor, noneCurrent }) {
   const current = useCurrent(links);
-  /** @param {HTMLElement | null} tab */
-  const reveal = (tab) => tab?.parentElement?.scrollTo({ left: tab.offsetLeft - 80 });
   return html`
     <nav class=${minor ? "segmented" : "tabs"} aria-label=${label}>
       ${links.map((each) =>

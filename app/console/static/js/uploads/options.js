@@ -57,7 +57,7 @@ export function FileOptions(props) {
     <${SelectField} ...${bind("decimal")} blank="Automatic" options=${DECIMALS} />
     <${NumberField} ...${bind("header_line")} ...${AUTOMATIC} whole min=${0} hint="0 if there is none" />
     <${TextField} ...${bind("sheet")} ...${AUTOMATIC} />
-    <${ListField} ...${bind("missing")} placeholder="ERR, -1000000" />
+    <${ListField} ...${bind("missing")} hint="Such as ERR, -1000000" />
     <${Checkbox} ...${bind("skip_invalid")} hint="It is listed, and the rest is stored" />`;
 }
 
@@ -75,7 +75,7 @@ export function LoggerOptions({ forOneFile, ...props }) {
       <${TextField} ...${bind("time_format")} ...${AUTOMATIC} suggestions=${TIME_FORMATS} />
       <${SelectField} ...${bind("ambiguous_time")} blank="By the order of rows" options=${HOURS} />
       <${SelectField} ...${bind("repeated_times")} blank="Automatic" options=${{ last: "Keep the last" }} />
-      ${forOneFile && html`<${TextField} ...${bind("start")} placeholder="2026-05-04 10:00:00" />`}
+      ${forOneFile && html`<${TextField} ...${bind("start")} hint="Like 2026-05-04 10:00" />`}
       <${NumberField} ...${bind("sample_rate")} unit="Hz" min=${0} hint="For a file without times" />
     </div>
     <h3>Layout and values</h3>

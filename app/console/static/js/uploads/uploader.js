@@ -94,7 +94,7 @@ export function Uploader({ bridge, zone }) {
     ${
       ready.length + done.length > 0 &&
       html`
-        <div class="row">
+        <div class="row pinned">
           ${
             ready.length > 0 &&
             html`
