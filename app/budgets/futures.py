@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.special import expit
 
 from app.analysis.budget.allocation import Measure, benefits, rank_works
 from app.analysis.budget.deterioration import Moves
@@ -69,12 +68,7 @@ class Futures:
         strategy = Strategy(rules.treatments, prices, rules.caps, ranks, is_urgent, rules.idle_years)
         if not is_as_before:
             return strategy
-        states = self.network.states
-        chances = expit(
-            self._practice.log_odds[states] + np.log(self._practice.pace(**vars(self.network.traits)))
-        )
-        estimated = prices(0)[np.arange(len(states)), states] @ chances
-        return replace(strategy, practice=self._practice, billed=self.prices.billing(float(estimated)))
+        return replace(strategy, practice=self._practice, billed=self.prices.billing(prices, self._practice))
 
     def find_budget(self, target: Target, strategy: Strategy) -> TargetOut:
         """Every trial has the same luck as the scenario itself, whose figures therefore meet the target."""

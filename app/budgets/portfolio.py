@@ -44,8 +44,9 @@ class Portfolio:
     traits: Traits
     committed: list[Committed]
     left_out: list[LeftOutBridge]
-    # The deck area of every bridge of these bridges' owners, by id; and what their inspections show.
-    owned: pd.Series
+    # By id, the deck area and the state, if it has one, of all of these owners' bridges.
+    owned: pd.DataFrame
+    # What their inspections show.
     pairs: Pairs
     # Whether those were too few, so that `pairs` holds other owners' too.
     borrows_pairs: bool
@@ -83,7 +84,7 @@ def load_portfolio(session: Session, request: ForecastIn) -> Portfolio:
         traits=_traits(bridges.assign(year=request.start_year)),
         committed=_committed(request, bridges.index, left_out),
         left_out=left_out,
-        owned=owned["deck_area_m2"][~has_left],
+        owned=candidates[["deck_area_m2"]].assign(state=candidates["state"].mask(has_left)),
         pairs=pairs,
         borrows_pairs=borrows_pairs,
     )

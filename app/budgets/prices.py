@@ -4,9 +4,11 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.analysis.budget.deterioration import Moves
 from app.analysis.budget.strategy import Billing, Prices
 from app.arrays import BoolArray, FloatArray
 from app.budgets.portfolio import Portfolio, read_frame
@@ -61,14 +63,22 @@ class PriceList:
 
         return prices
 
-    def billing(self, estimated: float) -> Billing:
-        """Scales the `estimated` cost of a year of past practice to what the records show of recent years.
+    def billing(self, prices: Prices, practice: Moves) -> Billing:
+        """Scales the estimated cost of a year of past practice to what the records show of recent years.
 
         Inspections show more improvements than there are records, and the records may be of the dearer ones.
         """
-        past = self._past_spending
-        if len(past) < _LEAST_SPENDING_YEARS or not estimated:
+        past, portfolio = self._past_spending, self._portfolio
+        if len(past) < _LEAST_SPENDING_YEARS:
             return Billing(share=1, error=0, swing=0)
+        states = portfolio.bridges["state"].to_numpy()
+        chances = expit(practice.log_odds[states] + np.log(practice.pace(**vars(portfolio.traits))))
+        # The records are of all of these owners' bridges, of which the forecast may have a few.
+        own, whole = (
+            each["deck_area_m2"] @ practice.chances[each["state"].astype(int)]
+            for each in (portfolio.bridges, portfolio.owned.dropna())
+        )
+        estimated = prices(0)[np.arange(len(states)), states] @ chances * whole / own
         weights = 0.5 ** (np.arange(len(past))[::-1] / _SPENDING_HALF_LIFE)
         weights /= weights.sum()
         level, records = weights @ past[["spent", "records"]].to_numpy()
@@ -79,10 +89,7 @@ class PriceList:
 
 
 def _past_spending(session: Session, pricing: Pricing, portfolio: Portfolio, start_year: int) -> pd.DataFrame:
-    """By year: these owners' `records`, and these bridges' share by area of what they `spent`.
-
-    That is in the first year's prices.
-    """
+    """By year: these owners' `records`, and what they `spent` in the first year's prices."""
     last_year = min(pricing.model.last_year, start_year - 1)
     query = select(CostRecord.bridge, CostRecord.year, CostRecord.cost).where(
         CostRecord.currency == pricing.model.currency, CostRecord.year <= last_year
@@ -95,5 +102,4 @@ def _past_spending(session: Session, pricing: Pricing, portfolio: Portfolio, sta
         return past
     past = past.reindex(range(past.index.min(), past.index.max() + 1), fill_value=0)
     levels = pricing.price_level(np.append(past.index, start_year).astype(float))
-    share = portfolio.traits.area.sum() / portfolio.owned.sum()
-    return past.assign(spent=past["spent"] * levels[-1] / levels[:-1] * share)
+    return past.assign(spent=past["spent"] * levels[-1] / levels[:-1])

@@ -82,6 +82,14 @@ def test_scenarios_stand_side_by_side_and_deferring_does_not_look_cheapest(clien
     # Past practice costs what its records do, of which the state has its own.
     spent = PORTFOLIO.records[PORTFOLIO.records["bridge"].isin(STATE.index)].query("year >= 2021")["cost"]
     assert as_before["years"][0]["lower"] < spent.sum() / 4 < as_before["years"][0]["upper"]
+    # Bridges in class 1 can't be improved, so none of that spending is theirs.
+    best = run(
+        client,
+        {"policy": "as_before"},
+        years=1,
+        filter={"bridges": list(STATE.query("condition == 1").index)},
+    )
+    assert best["scenarios"][0]["total"]["upper"] == 0
 
 
 @on_sqlite
