@@ -12,7 +12,7 @@ import { recordColumns } from "../costs/records.js";
 import { Button } from "../ui/buttons.js";
 import { openDialog } from "../ui/dialogs.js";
 import { Card, Facts } from "../ui/layout.js";
-import { Empty, Loaded } from "../ui/states.js";
+import { Loaded } from "../ui/states.js";
 import { Table } from "../ui/table.js";
 
 const FACTS = /** @type {const} */ ([
@@ -42,7 +42,7 @@ function CostRecords({ bridge }) {
   const records = useLoad(() => getAll("/cost-records", { bridge }), [bridge]);
   const add = () => openDialog(html`<${RecordForm} bridge=${bridge} />`);
   const actions = html`
-    <${Button} icon="coins" href=${withQuery("#/estimates", { bridge })}>Estimate a job<//>
+    <${Button} icon="coins" href=${withQuery("#/estimates", { bridge })}>Estimate a cost<//>
     ${may("edit") && html`<${Button} icon="plus" onClick=${add}>Add a record<//>`}`;
   return html`
     <${Card} title="Past works" actions=${actions}>
@@ -61,7 +61,7 @@ export function BridgeRecord({ bridge: { id, facts, href } }) {
   const shown = Object.fromEntries(FACTS.map((name) => [labelOf(name), shownAs(name, facts[name])]));
   const edit = may("edit") && html`<${Button} icon="edit" href=${`${href}/settings`}>Edit<//>`;
   const plan = useLoad(() => getAll("/planned-works", { bridge: id }), [id]);
-  const empty = html`<${Empty} title="The plan has no work for this bridge" />`;
+  const empty = html`<p class="muted">The plan has no work for this bridge.</p>`;
   return html`
     <${Card} title="Facts" actions=${edit}><${Facts} items=${shown} /><//>
     <${Card} title="Planned work">

@@ -12,6 +12,15 @@ import { moneyInWords } from "./measures.js";
 
 /** @import {Column} from "../ui/table.js" */
 
+/** @type {Record<string, string>} */
+const TRAITS = {
+  age: "Twice the age",
+  area: "Twice the deck area",
+  traffic: "Twice the traffic",
+  components: "Twice the worst components",
+  recent_fall: "After a recent fall",
+};
+
 /** @param {Api<"BridgeFilter"> | undefined} filter */
 function filterInWords(filter) {
   const { in_service = true, ...conditions } = filter ?? {};
@@ -47,8 +56,8 @@ function Deterioration({ forecast: { transitions, deterioration, condition_scale
     },
   ];
   const effects = Object.entries(deterioration?.effects ?? {}).map(([trait, factor]) => [
-    trait.includes(":") ? words(trait) : `Twice the ${words(trait).toLowerCase()}`,
-    `×\u00a0${number(factor)} the odds of a fall`,
+    TRAITS[trait] ?? words(trait),
+    `Odds of a fall ×\u00a0${number(factor)}`,
   ]);
   return html`
     <${Card} title="Deterioration" about="Of the average bridge, without work.">
@@ -84,7 +93,7 @@ export function Basis({ forecast }) {
     },
   ];
   const reasons = [...Map.groupBy(left_out, (each) => each.reason)].map(
-    ([why, own]) => `${capitalised(plain(why))}: ${number(own.length)}`,
+    ([why, own]) => `${capitalised(plain(why))} (${number(own.length)})`,
   );
   /** @type {Column<Api<"OpenIncident">>[]} */
   const open = [

@@ -72,8 +72,8 @@ function Totals({ entries, action }) {
     },
     !!action && { title: "", cell: action },
   ];
-  const about = `Below each cost is its 90% range. “All told” is the fair one to compare: it adds
-    the service lost while bridges are poor, and the renewals left to later years, all discounted.`;
+  const about = `With the 90% range of each cost. Compare by “All told”, which adds lost service and
+    postponed renewals.`;
   return html`
     <${Card} title="Scenarios" about=${about}>
       <${Table} label="Scenarios" rows=${entries} columns=${columns} />
@@ -107,7 +107,7 @@ export function Comparison({ entries, action }) {
   const condition = (year) => [year[measure], year[`${measure}_lower`], year[`${measure}_upper`]];
   const isBacklog = query.get("money") === "backlog";
   /** @param {Year} year */
-  const amounts = (year) => (isBacklog ? [year.backlog] : [year.cost, year.lower, year.upper]);
+  const amounts = (year) => (isBacklog ? [year.backlog] : [year.cost]);
   const { currency } = entries[0].forecast;
   const measureChoice = html`
     <div class="toolbar">
@@ -123,7 +123,7 @@ export function Comparison({ entries, action }) {
     />`;
   const moneyCard = html`
     <${Card}
-      title="Money" about=${isBacklog ? "Works that are due, and not done." : "Spent in each year."}
+      title="Money" about=${isBacklog ? "Works that are due, and not done." : "Expected in each year."}
       actions=${moneyChoice}
     >
       <${Chart} label="Money by year" height=${280} ...${moneyByYear(linesOf(entries, amounts), currency)} />
@@ -131,7 +131,7 @@ export function Comparison({ entries, action }) {
   return html`
     <${Totals} entries=${entries} action=${action} />
     <div class="columns">
-      <${Card} title="Condition" about="At each year's end." actions=${measureChoice}>
+      <${Card} title="Condition" about="At each year's end. Bands are 90% ranges." actions=${measureChoice}>
         <${Chart}
           label="Condition by year" height=${280}
           series=${linesOf(entries, condition, MEASURES[measure].scale)}

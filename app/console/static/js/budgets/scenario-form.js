@@ -16,8 +16,8 @@ import { Treatments } from "./treatments.js";
  */
 
 const POLICIES = {
-  act_now: "Renew bridges once they are poor",
-  defer: "The same, after five years' wait",
+  act_now: "Renew poor bridges",
+  defer: "Wait five years, then renew",
   as_before: "Go on as in the past",
   do_nothing: "Do nothing",
   rule: "One rule of our own",
@@ -115,7 +115,7 @@ export function ScenarioForm({ title, onCopy, onRemove, ...props }) {
     onChange({ policy, treatments: scenario.treatments?.length ? scenario.treatments : [{}] });
   /** @type {[NonNullable<typeof scenario.objective>, string][]} */
   const objectives = [...measureOptions("aim"), ["worst_first", "The worst bridges first"]];
-  const usual = scenario.funding === "target" ? "What the target needs" : "The usual: least poor deck area";
+  const usual = scenario.funding === "target" ? "What the target needs" : "As usual";
   const priorities = html`
     <${Disclosure} title="Priorities, when money is short">
       <div class="fields">

@@ -21,17 +21,19 @@ const SOURCES = {
 const RATINGS = ["condition", ...COMPONENTS];
 
 /** @param {Api<"Estimate">} estimate */
-export const jobName = ({ bridge, year }) => `${bridge ?? "A job"} in ${year}`;
+export const workName = ({ bridge, year }) => `${bridge ?? "A work"} in ${year}`;
 
 /** @param {Api<"Estimate">} estimate */
 function cautions({ warnings, extrapolated, unseen, unused }) {
   /** @type {(names: string[], sentence: string) => string[]} */
   const naming = (names, sentence) =>
     names.length ? [`${sentence}: ${listed(names.map(labelOf), 9)}.`] : [];
+  // Any work that is planned lies after the records.
+  const outside = extrapolated.filter((name) => name !== "year");
   const categories = unseen.filter((name) => name !== "bridge" && name !== "work_type");
   return [
     ...warnings.map((each) => withLabels(inPlainWords(each, LABELS))),
-    ...naming(extrapolated, "Outside the range of the records"),
+    ...naming(outside, "Outside the range of the records"),
     ...naming(categories, "No record has this value of"),
     ...naming(unused, "Typed, but no factor of this version"),
   ];
@@ -81,14 +83,14 @@ export function Estimate({ estimate, answer }) {
   const warnings = cautions(estimate);
   const assumptions = [...new Set([answer.price_rise.sentence, ...answer.assumptions])];
   return html`
-    <h2>${jobName(estimate)} <span class="muted">· ${amount(area, "m²")}, in that year's money</span></h2>
+    <h2>${workName(estimate)} <span class="muted">· ${amount(area, "m²")}, in that year's money</span></h2>
     <div class="tiles">
       <${Tile}
         label="To budget" value=${money(estimate.total_cost, currency)}
         about=${`The mean, at ${money(estimate.expected_unit_cost, currency)} per m²`}
       />
       <${Tile}
-        label="Half of such jobs cost less than" value=${money(unit_cost * area, currency)}
+        label="Half of such works cost less than" value=${money(unit_cost * area, currency)}
         about=${`${money(unit_cost, currency)} per m²`}
       />
       <${Tile}

@@ -72,7 +72,7 @@ export function ScaleField({ blank, required, ...bound }) {
 const NUMBERS = ["cost", "condition", "year_built", "year", ...Object.keys(UNITS)];
 
 /**
- * A field of a record or of a job, by its name.
+ * A field of a record or of a planned work, by its name.
  * @param {Bound<any> & {name: string, isNumber?: boolean, suggestions?: string[],
  *   placeholder?: string, required?: boolean}} props
  */

@@ -53,7 +53,7 @@ export function shownAs(name, value) {
   if (name === "condition_scale") return scaleInWords(String(value));
   if (name === "highway_grade") return words(String(value));
   if (typeof value !== "number" || /(^|_)year($|_)/.test(name)) return String(value);
-  return Object.hasOwn(UNITS, name) ? amount(value, UNITS[name]) : number(value, 6);
+  return Object.hasOwn(UNITS, name) ? amount(value, UNITS[name]).replace("\u00a0%", "%") : number(value, 6);
 }
 
 /**

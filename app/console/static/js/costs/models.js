@@ -161,7 +161,7 @@ export function CostModelPage({ model }) {
   const live = versions.find((each) => each.is_live);
   const train = () => openDialog(html`<${TrainingForm} model=${model} like=${live ?? versions[0]} />`);
   const actions = html`
-    ${live && html`<${Button} href=${withQuery("#/estimates", { model })}>Estimate a job<//>`}
+    ${live && html`<${Button} href=${withQuery("#/estimates", { model })}>Estimate a cost<//>`}
     ${may("edit") && html`<${Button} kind="primary" icon="plus" onClick=${train}>Train a version<//>`}`;
   const tests = new Set(versions.map(({ metrics: m }) => `${m.first_year} ${m.last_year} ${m.records}`));
   const about = "A typical miss of ×\u00a02 means about half or double the real cost. Lower is better.";

@@ -1,5 +1,5 @@
 import { boundsOf } from "../charts/series.js";
-import { DASH, money } from "../core/format.js";
+import { DASH, formatted, money } from "../core/format.js";
 
 /** @import {Series, Values} from "../charts/series.js" */
 
@@ -53,8 +53,11 @@ export function moneyByYear(series, currency) {
  * Such as "USD 1.2M to 3.4M".
  * @type {(low: number | null | undefined, high: number | null | undefined, currency: string) => string}
  */
-export const moneyRange = (low, high, currency) =>
-  low == null ? DASH : `${money(low, currency)} to ${money(high, "").trim()}`;
+export function moneyRange(low, high, currency) {
+  const brief = (/** @type {number | null | undefined} */ value) =>
+    formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
+  return low == null ? DASH : `${currency}\u00a0${brief(low)} to ${brief(high)}`;
+}
 
 /**
  * Each year from the first of these to the last.
