@@ -18,6 +18,13 @@ _UNITS = {
     "gdp_growth": "%",
     "condition": "0–9",
 }
+_NAMES = {
+    "deck_area_m2": "Deck area",
+    "length_m": "Length",
+    "span_m": "Longest span",
+    "gdp_growth": "GDP growth",
+    "unit_cost": "Cost",
+}
 _SIZES = ("deck_area_m2", "length_m", "span_m", "unit_cost")
 _PAIRED_FACTORS = 3
 _LISTED_CATEGORIES = 12
@@ -126,9 +133,13 @@ def _backtest(version: CostVersion) -> list[Section]:
     return [section]
 
 
+def _in_words(factor: str) -> str:
+    return _NAMES.get(factor) or factor[:1].upper() + factor[1:].replace("_", " ")
+
+
 def _drivers(version: CostVersion, unit: str) -> Section:
     importances = [
-        (each.factor, each.importance, "yes" if each.kept else "no") for each in version.importances
+        (_in_words(each.factor), each.importance, "yes" if each.kept else "no") for each in version.importances
     ]
     section = Section("What drives the cost")
     section.tables.append(Table("Importance", ["Factor", "Importance", "Used"], importances, bars=1))
@@ -136,16 +147,17 @@ def _drivers(version: CostVersion, unit: str) -> Section:
     ranked = [each.factor for each in version.importances if each.factor in sample]
     numeric = [name for name in ranked if name in version.exploration.correlations]
     units = _UNITS | {"unit_cost": unit}
-    labels = {name: f"{name} ({units[name]})" if name in units else name for name in (*numeric, "unit_cost")}
+    names = {name: _in_words(name) for name in (*ranked, "unit_cost")}
+    labels = {name: f"{words} ({units[name]})" if name in units else words for name, words in names.items()}
     for x, y in [*((name, "unit_cost") for name in numeric), *combinations(numeric[:_PAIRED_FACTORS], 2)]:
         style = ChartStyle(logX=x in _SIZES, logY=y in _SIZES, height=190)
         xs, ys = sample[x].astype(float), sample[y].astype(float)
-        section.charts.append(scatter(f"{y} against {x}", labels[x], labels[y], xs, ys, **style))
+        section.charts.append(scatter(f"{names[y]} against {names[x]}", labels[x], labels[y], xs, ys, **style))
     for name in (name for name in ranked if name not in numeric):
         groups = sample.groupby(name)["unit_cost"].agg(["size", "median"])
         rows = list(groups.nlargest(_LISTED_CATEGORIES, "size").itertuples(name=None))
-        header = [name, "Records in the sample", f"Median ({unit})"]
-        section.tables.append(Table(f"Cost by {name}", header, rows))
+        header = [names[name], "Records in the sample", f"Median ({unit})"]
+        section.tables.append(Table(f"Cost by {names[name]}", header, rows))
     return section
 
 

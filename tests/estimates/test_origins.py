@@ -126,8 +126,8 @@ def test_the_report_tells_the_test_from_the_training_and_draws_the_top_factor(cl
     page, tested = client.get("/models/c/versions/1/report").text, version["metrics"]["records"]
     assert f"learned from {len(WORKS) - tested} records, and was tested on {tested} later ones" in page
     assert version["importances"][0]["factor"] == "Deck rating"
-    assert "unit_cost against Deck rating" in page
-    assert "Cost by material" in page
+    assert "Cost against Deck rating" in page
+    assert "Cost by Material" in page
     backtest = version["backtest"]
     assert f"{backtest['totals_covered']} times out of {len(backtest['years'])}" in page
     for each in backtest["years"]:

@@ -83,7 +83,7 @@ def find_unfinished(records: Records, complete: FloatArray) -> tuple[BoolArray, 
     reasons = {
         "marked incomplete": marked,
         "costs per m² fall below a third of the years before, as when projects are unfinished; "
-        "`complete: true` keeps a record": collapsed,
+        "a record that is marked complete is kept": collapsed,
     }
     return marked | collapsed, describe_left_out(records, reasons)
 

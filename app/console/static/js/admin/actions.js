@@ -15,6 +15,7 @@ const ACTIONS = {
   "PUT /bridges/:bridge/modal-analyses/:id": "Started modal analysis :id on :bridge",
   "DELETE /bridges/:bridge/modal-analyses/:id": "Deleted modal analysis :id of :bridge",
   "POST /bridges/:bridge/events": "Recorded an event on :bridge",
+  "PUT /bridges/:bridge/events/:id": "Corrected event :id of :bridge",
   "DELETE /bridges/:bridge/events/:id": "Deleted event :id of :bridge",
   "POST /bridges/:bridge/accepted-levels": "Accepted a new level on :bridge",
   "POST /bridges/:bridge/watch": "Started to watch :bridge",

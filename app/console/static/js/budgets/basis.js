@@ -3,8 +3,7 @@ import { recordLink } from "../bridges/choosing.js";
 import { capitalised, listed, money, number, percent, plural, words } from "../core/format.js";
 import { html } from "../core/html.js";
 import { link } from "../core/router.js";
-import { inPlainWords } from "../core/wording.js";
-import { LABELS, labelOf, scaleInWords, shownAs, withLabels } from "../costs/labels.js";
+import { labelOf, scaleInWords, shownAs, withLabels } from "../costs/labels.js";
 import { versionLink } from "../costs/versions.js";
 import { Card, Facts } from "../ui/layout.js";
 import { Table } from "../ui/table.js";
@@ -79,9 +78,7 @@ export function Basis({ forecast }) {
   };
   /** @param {string} sentence */
   const plain = (sentence) =>
-    withLabels(
-      inPlainWords(sentence.replace(`scale ${forecast.condition_scale}.`, "forecast's scale."), LABELS),
-    );
+    withLabels(sentence.replace(`scale ${forecast.condition_scale}.`, "forecast's scale."));
   /** @type {Column<Api<"LeftOutBridge">>[]} */
   const leftOut = [
     { title: "Bridge", sort: (each) => each.bridge, cell: (each) => recordLink(each.bridge) },

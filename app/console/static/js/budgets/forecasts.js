@@ -5,8 +5,7 @@ import { listed, number } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad, usePages } from "../core/loading.js";
 import { go, link, useQuery, withQuery } from "../core/router.js";
-import { inPlainWords } from "../core/wording.js";
-import { LABELS } from "../costs/labels.js";
+import { withLabels } from "../costs/labels.js";
 import { JobProgress, Jobs } from "../jobs/progress.js";
 import { Button } from "../ui/buttons.js";
 import { Badge, Card, Page } from "../ui/layout.js";
@@ -88,7 +87,7 @@ export function ForecastJobPage({ id }) {
     if (job.status !== "failed") return html`<${JobProgress} job=${job} />`;
     return html`
       <${Notice} tone="danger" action=${back}>
-        The forecast failed. ${inPlainWords(job.error ?? "", LABELS)}
+        The forecast failed. ${withLabels(job.error ?? "")}
       <//>`;
   }
   return html`

@@ -75,7 +75,7 @@ function Plan({ works }) {
   /** @type {Column<Work>} */
   const bridge = {
     title: "Bridge",
-    wide: true,
+    wide: named.some((work) => work.name),
     sort: (work) => work.name ?? work.bridge,
     cell: (work) => recordLink(work.bridge, work.name),
   };

@@ -5,7 +5,7 @@ import { inPlainWords } from "../core/wording.js";
 import { Card, Tile } from "../ui/layout.js";
 import { Notice } from "../ui/states.js";
 import { Table } from "../ui/table.js";
-import { COMPONENTS, LABELS, labelOf, shownAs, withLabels } from "./labels.js";
+import { COMPONENTS, labelOf, shownAs, withLabels } from "./labels.js";
 import { moneyRange } from "./money.js";
 import { RecordButton } from "./record-form.js";
 
@@ -32,7 +32,7 @@ function cautions({ warnings, extrapolated, unseen, unused }) {
   const outside = extrapolated.filter((name) => name !== "year");
   const categories = unseen.filter((name) => name !== "bridge" && name !== "work_type");
   return [
-    ...warnings.map((each) => withLabels(inPlainWords(each, LABELS))),
+    ...warnings.map(withLabels),
     ...naming(outside, "Outside the range of the records"),
     ...naming(categories, "No record has this value of"),
     ...naming(unused, "Typed, but no factor of this version"),

@@ -26,7 +26,9 @@ const MAIN = ["bridge", "year", "work_type", "deck_area_m2", "condition", "condi
 const price = ({ model, version }, items) =>
   ask("/models/{model}/cost-estimates", { model, version }, { items });
 
-/** @param {{version: Api<"CostVersion">, first: Work, onAsked(work: Work): void, children: Children}} props */
+/**
+ * @param {{version: Api<"CostVersion">, first: Work, onAsked(work: Work): void, children: Children}} props
+ */
 function WorkForm({ version, first, onAsked, children }) {
   const { values, bind } = useForm(first);
   const fields = new Set(version.factors.flatMap((name) => GIVEN_AS[name] ?? name));
@@ -37,7 +39,10 @@ function WorkForm({ version, first, onAsked, children }) {
     // What was typed for another version may be no factor of this one.
     const shown = [...MAIN.filter((name) => name !== "work_type" || types.length), ...others];
     const work = withoutNulls(Object.fromEntries(shown.map((name) => [name, values[name]])));
-    await price(version, [work]);
+    await price(version, [work]).catch((error) => {
+      error.message = error.message.replace(/^items\.0 /, "This work ");
+      throw error;
+    });
     onAsked(work);
   }
 

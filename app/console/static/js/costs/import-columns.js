@@ -4,7 +4,7 @@ import { html } from "../core/html.js";
 import { Button } from "../ui/buttons.js";
 import { ListField, SelectField, TextField } from "../ui/fields.js";
 import { Table } from "../ui/table.js";
-import { LABELS, labelOf } from "./labels.js";
+import { labelOf } from "./labels.js";
 
 /**
  * @typedef {{mapping: Record<string, string>, ignore: string[]}} Choices `mapping` gives a field's heading
@@ -78,7 +78,7 @@ export function ColumnChoices({ found: { columns, fields }, keepsOthers, choices
   ];
   if (!fields.length) return null;
   return html`
-    <div class="mapping" data-name="mapping" data-label="Read as">
+    <div class="mapping">
       <${Table} label="Columns" rows=${columns} columns=${look} rowKey=${(column) => column.header} />
     </div>`;
 }
@@ -89,7 +89,7 @@ export function ColumnChoices({ found: { columns, fields }, keepsOthers, choices
  */
 export function TypedColumns({ choices, onChange }) {
   const [field, setField] = useState(/** @type {string | null} */ ("cost"));
-  const options = Object.fromEntries(TYPED_FIELDS.map((name) => [name, LABELS[name] ?? labelOf(name)]));
+  const options = Object.fromEntries(TYPED_FIELDS.map((name) => [name, labelOf(name)]));
   /** @param {string | null} header */
   function name(header) {
     const others = Object.entries(choices.mapping).filter(([each]) => each !== field);

@@ -1,21 +1,21 @@
 // One file's way from a preview to the store.
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { ask, post } from "../core/api.js";
 import { asBody } from "../core/files.js";
 import { plural } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad, useSettled } from "../core/loading.js";
-import { may } from "../core/session.js";
+import { inPlainWords } from "../core/wording.js";
 import { Button } from "../ui/buttons.js";
 import { Checkbox, TextField } from "../ui/fields.js";
-import { explained, Form, useForm } from "../ui/form.js";
-import { Badge, Card, Disclosure } from "../ui/layout.js";
+import { Form, useForm } from "../ui/form.js";
+import { Disclosure } from "../ui/layout.js";
 import { Notice, Pending } from "../ui/states.js";
-import { FileOptions } from "../uploads/options.js";
+import { FileOptions, OPTION_LABELS } from "../uploads/options.js";
 import { ScaleField } from "./fields.js";
 import { ColumnChoices, TypedColumns } from "./import-columns.js";
-import { Findings, FirstRows, Outcome } from "./import-findings.js";
-import { withLabels } from "./labels.js";
+import { Findings, FirstRows, Omissions } from "./import-findings.js";
+import { LABELS } from "./labels.js";
 
 export const IMPORTS = /** @type {const} */ ({
   records: {
@@ -49,11 +49,13 @@ export const IMPORTS = /** @type {const} */ ({
  *   Settings
  */
 
+const ON_SCREEN = { ...LABELS, ...OPTION_LABELS, mapping: "Name the column for" };
+
 /** @param {Settings} settings */
 const asQuery = ({ mapping, ...rest }) => ({ ...rest, mapping: JSON.stringify(mapping) });
 
 /** @param {{file: File, kind: keyof typeof IMPORTS, onStored(outcome: Api<"Imported">): void}} props */
-function Review({ file, kind, onStored }) {
+export function Review({ file, kind, onStored }) {
   const { path, row } = IMPORTS[kind];
   const { values, bind, set } = useForm(/** @type {Settings} */ ({ mapping: {}, ignore: [] }));
   const settled = useSettled(values, 400);
@@ -62,7 +64,6 @@ function Review({ file, kind, onStored }) {
   // A refusal leaves the columns in sight, since the remedy is often among them.
   const last = useRef(preview.data);
   last.current = preview.data ?? last.current;
-  const place = useRef(/** @type {HTMLDivElement | null} */ (null));
 
   const isCurrent = !preview.isLoading && JSON.stringify(settled) === JSON.stringify(values);
   const found = preview.data;
@@ -72,7 +73,7 @@ function Review({ file, kind, onStored }) {
 
   const isTable = !last.current || last.current.fields.length > 0;
   const retry = html`<${Button} small onClick=${preview.reload}>Check again<//>`;
-  const refusal = preview.error && withLabels(explained(preview.error, place.current).text);
+  const refusal = preview.error && inPlainWords(preview.error.message, ON_SCREEN);
   const defaults = html`
     <div class="fields">
       ${
@@ -82,51 +83,32 @@ function Review({ file, kind, onStored }) {
       <${ScaleField} blank="As in the file" ...${bind("condition_scale")} />
     </div>`;
   return html`
-    <div ref=${place}>
-      <${Form}
-        submit=${count ? `Store ${plural(count, row)}` : "Store"} disabled=${!isReady} onSubmit=${store}
-      >
-        ${refusal && html`<${Notice} tone="danger" action=${retry}>${refusal}<//>`}
-        ${!found && !refusal && html`<${Pending} from=${preview} />`}
-        ${
-          found &&
-          html`<div class="loaded" aria-busy=${!isCurrent}><${Findings} found=${found} row=${row} /></div>`
-        }
-        ${kind !== "inventory" && defaults}
-        ${
-          last.current &&
-          html`
-            <${ColumnChoices}
-              found=${last.current} keepsOthers=${kind === "records"} choices=${values} onChange=${set}
-            />`
-        }
-        ${found && html`<${FirstRows} rows=${found.first_rows} />`}
-        <${Disclosure} title="How to read the file" open=${!!refusal && !last.current}>
-          <div class="fields"><${FileOptions} options=${values} onChange=${set} /></div>
-          ${isTable && html`<${TypedColumns} choices=${values} onChange=${set} />`}
-        <//>
-        ${
-          !!found?.skipped &&
-          html`<${Checkbox} label="Skip the rows that can't be stored" ...${bind("skip_invalid")} />`
-        }
-      <//>
-    </div>`;
-}
-
-/** @param {{file: File, kind: keyof typeof IMPORTS, onClose(): void}} props */
-export function FileImport({ file, kind, onClose }) {
-  const [outcome, setOutcome] = useState(/** @type {Api<"Imported"> | null} */ (null));
-  const { title, row, place } = IMPORTS[kind];
-  const actions = html`
-    ${!outcome && html`<${Badge} tone="warning">Not stored yet<//>`}
-    ${outcome && may("read") && html`<${Button} href=${place}>See the ${title.toLowerCase()}<//>`}
-    <${Button} kind="quiet" icon="close" label=${`Close ${file.name}`} onClick=${onClose} />`;
-  return html`
-    <${Card} title=${file.name} about=${title} actions=${actions}>
+    <${Form}
+      submit=${count ? `Store ${plural(count, row)}` : "Store"} disabled=${!isReady} onSubmit=${store}
+    >
+      ${refusal && html`<${Notice} tone="danger" action=${retry}>${refusal}<//>`}
+      ${!found && !refusal && html`<${Pending} from=${preview} />`}
       ${
-        outcome
-          ? html`<${Outcome} found=${outcome} row=${row} />`
-          : html`<${Review} file=${file} kind=${kind} onStored=${setOutcome} />`
+        found &&
+        html`<div class="loaded" aria-busy=${!isCurrent}><${Findings} found=${found} row=${row} /></div>`
+      }
+      ${kind !== "inventory" && defaults}
+      ${
+        last.current &&
+        html`
+          <${ColumnChoices}
+            found=${last.current} keepsOthers=${kind === "records"} choices=${values} onChange=${set}
+          />`
+      }
+      ${found && html`<${FirstRows} rows=${found.first_rows} />`}
+      <${Disclosure} title="How to read the file" open=${!!refusal && !last.current}>
+        <div class="fields"><${FileOptions} options=${values} onChange=${set} /></div>
+        ${isTable && html`<${TypedColumns} choices=${values} onChange=${set} />`}
+      <//>
+      ${found && html`<${Omissions} found=${found} />`}
+      ${
+        !!found?.skipped &&
+        html`<${Checkbox} label="Skip the rows that can't be stored" ...${bind("skip_invalid")} />`
       }
     <//>`;
 }

@@ -1,24 +1,23 @@
 // What an import would do or did, with all that it leaves out.
 import { capitalised, listed, number, plural } from "../core/format.js";
 import { html } from "../core/html.js";
-import { inPlainWords } from "../core/wording.js";
 import { Disclosure } from "../ui/layout.js";
 import { Notice } from "../ui/states.js";
 import { Table } from "../ui/table.js";
-import { LABELS, labelOf, shownAs, withLabels } from "./labels.js";
+import { labelOf, shownAs, withLabels } from "./labels.js";
 
 /** @typedef {{found: Api<"Imported">, row: string}} Found `row` is what one is called */
 
 /** @type {import("../ui/table.js").Column<Api<"BadRow">>[]} */
 const BAD_ROW = [
   { title: "Line", numeric: true, cell: (bad) => bad.line || null },
-  { title: "Why", wide: true, cell: (bad) => capitalised(withLabels(inPlainWords(bad.reason, LABELS))) },
+  { title: "Why", wide: true, cell: (bad) => capitalised(withLabels(bad.reason)) },
 ];
 
 /** @param {Api<"Imported">} found */
 function counts({ created, updated, outdated, prefixed }) {
   return [
-    `${number(created)} new, and ${number(updated)} already known.`,
+    updated ? `${number(created)} new, and ${number(updated)} in place of stored ones.` : "all new.",
     outdated && `${number(outdated)} are known from a later file, and only gain what they lack.`,
     prefixed && `${number(prefixed)} have their state's code in front of their id.`,
   ]
@@ -27,7 +26,7 @@ function counts({ created, updated, outdated, prefixed }) {
 }
 
 /** @param {{found: Api<"Imported">, isDone?: boolean}} props */
-function Omissions({ found: { columns, fields, skipped, bad_rows }, isDone }) {
+export function Omissions({ found: { columns, fields, skipped, bad_rows }, isDone }) {
   const ignored = columns.filter((each) => each.use === "ignored").map((each) => each.header);
   const sample = skipped > bad_rows.length ? ` The first ${bad_rows.length} are listed.` : "";
   const unused = fields.length
@@ -59,15 +58,16 @@ export function Findings({ found, row }) {
     return html`<${Notice} tone="warning">Say below which column holds ${listed(missing, 9)}.${currency}<//>`;
   }
   const total = found.created + found.updated;
+  const others = found.skipped ? ` ${plural(found.skipped, "row")} can't: see below.` : "";
+  const tone = found.skipped ? "warning" : "info";
   return html`
-    <${Notice} tone=${total ? "info" : "danger"}>
+    <${Notice} tone=${total ? tone : "danger"}>
       ${
         total
-          ? `${plural(total, row)} can be stored: ${counts(found)}`
-          : `No ${row} in this file can be stored.`
+          ? `${plural(total, row)} can be stored: ${counts(found)}${others}`
+          : `No ${row} in this file can be stored.${others}`
       }
-    <//>
-    <${Omissions} found=${found} />`;
+    <//>`;
 }
 
 /** @param {Found} props */

@@ -1,20 +1,25 @@
 // The fields of records, inspections and bridges, which are also the factors of cost models.
 import { amount, number, words } from "../core/format.js";
+import { inPlainWords } from "../core/wording.js";
 
 /** @type {Record<string, string>} */
 export const LABELS = {
   record_id: "Record number",
-  bridge: "Bridge",
-  bridges: "Bridges",
-  year: "Year",
-  cost: "Cost",
   deck_area_m2: "Deck area",
   condition_scale: "Condition scale",
   gdp_growth: "GDP growth",
   length_m: "Length",
   span_m: "Longest span",
   work_type: "Type of work",
-  complete: "Finished",
+  year_built: "Year built",
+  year_rebuilt: "Year rebuilt",
+  highway_grade: "Highway grade",
+  condition_class: "Condition class",
+  deck_rating: "Deck rating",
+  superstructure_rating: "Superstructure rating",
+  substructure_rating: "Substructure rating",
+  culvert_rating: "Culvert rating",
+  in_service: "In service",
   timezone: "Time zone",
   structure_type: "Type of structure",
   daily_traffic: "Vehicles a day",
@@ -53,17 +58,11 @@ export function shownAs(name, value) {
   if (name === "condition_scale") return scaleInWords(String(value));
   if (name === "highway_grade") return words(String(value));
   if (typeof value !== "number" || /(^|_)year($|_)/.test(name)) return String(value);
-  return Object.hasOwn(UNITS, name) ? amount(value, UNITS[name]).replace("\u00a0%", "%") : number(value, 6);
+  return Object.hasOwn(UNITS, name) ? amount(value, UNITS[name]).replace("\u00a0%", "%") : number(value, 12);
 }
 
-/**
- * The API lists fields by their bare names, as in "aren't known here: deck_rating, span_m".
- * @param {string} sentence
- */
-export const withLabels = (sentence) =>
-  sentence.replace(/('[^']*'|`[^`]*`)|\b[a-z]+(?:_[a-z0-9]+)+\b(?!=)/g, (name, quoted) =>
-    quoted ? name : labelOf(name).replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase()),
-  );
+/** @param {string} sentence one of the API's, which may name these fields */
+export const withLabels = (sentence) => inPlainWords(sentence, LABELS);
 
 /** @type {Record<string, string>} */
 export const SCALES = {

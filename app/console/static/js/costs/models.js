@@ -1,6 +1,6 @@
 import { get, remove } from "../core/api.js";
 import { date } from "../core/clock.js";
-import { number, percent, plural } from "../core/format.js";
+import { percent, plural } from "../core/format.js";
 import { html } from "../core/html.js";
 import { SELDOM, useLoad } from "../core/loading.js";
 import { go, link, withQuery } from "../core/router.js";
@@ -108,9 +108,9 @@ const VERSION_COLUMNS = [
   { title: "Typical miss", numeric: true, cell: (each) => typicalMiss(each.metrics) },
   { title: "In the 90% range", numeric: true, cell: (each) => percent(each.metrics.interval_coverage) },
   {
-    title: "Expected ÷ spent",
+    title: "Expected, of spent",
     numeric: true,
-    cell: ({ metrics }) => number(metrics.predicted_total / metrics.actual_total),
+    cell: ({ metrics }) => percent(metrics.predicted_total / metrics.actual_total),
   },
   { title: "Miss in backtests", numeric: true, cell: (each) => typicalMiss(each.backtest) },
   {

@@ -79,9 +79,10 @@ export function RecordForm({ record, bridge }) {
         <${FactorField} required ...${bind("cost")} name="cost" />
         <${TextField} label="Currency" required suggestions=${currenciesOf(summary)} ...${bind("currency")} />
         <${SelectField}
-          label="Finished" options=${{ true: "Yes", false: "No, so leave it out of training" }}
-          value=${String(values.complete ?? true)}
-          onChange=${(choice) => set({ complete: choice === "true" })}
+          label="Complete" blank="Not stated"
+          options=${{ true: "Yes", false: "No, so it isn't learned from" }}
+          value=${String(values.complete ?? "")}
+          onChange=${(choice) => set({ complete: choice ? choice === "true" : null })}
         />
         ${field("project")}
         ${!record && field("record_id")}

@@ -45,7 +45,7 @@ export const importButton = (kind) =>
 
 /** @type {(rows: CostRecord[], withBridge: boolean) => (Column<CostRecord> | false)[]} */
 export const recordColumns = (rows, withBridge) => [
-  { title: "Record", wide: true, cell: (each) => html`<${RecordButton} id=${String(each.record_id)} />` },
+  { title: "Record", cell: (each) => html`<${RecordButton} id=${String(each.record_id)} />` },
   withBridge && { title: "Bridge", cell: ({ bridge }) => bridge && recordLink(bridge) },
   { title: "Year", cell: ({ year, complete }) => (complete === false ? `${year}, unfinished` : year) },
   rows.some((each) => each.work_type) && { title: "Type of work", cell: (each) => each.work_type },

@@ -80,7 +80,7 @@ export function TrainingForm({ model, like }) {
   ];
   const leaveOut = {
     label: "Factors to leave out",
-    hint: "Those that aren't known before a work",
+    hint: `${like ? "Those" : "The headings of further columns"} that aren't known before a work`,
     wide: true,
   };
   /** @param {string[] | null} chosen */
