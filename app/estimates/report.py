@@ -139,7 +139,8 @@ def _in_words(factor: str) -> str:
 
 def _drivers(version: CostVersion, unit: str) -> Section:
     importances = [
-        (_in_words(each.factor), each.importance, "yes" if each.kept else "no") for each in version.importances
+        (_in_words(each.factor), each.importance, "yes" if each.kept else "no")
+        for each in version.importances
     ]
     section = Section("What drives the cost")
     section.tables.append(Table("Importance", ["Factor", "Importance", "Used"], importances, bars=1))
@@ -152,7 +153,9 @@ def _drivers(version: CostVersion, unit: str) -> Section:
     for x, y in [*((name, "unit_cost") for name in numeric), *combinations(numeric[:_PAIRED_FACTORS], 2)]:
         style = ChartStyle(logX=x in _SIZES, logY=y in _SIZES, height=190)
         xs, ys = sample[x].astype(float), sample[y].astype(float)
-        section.charts.append(scatter(f"{names[y]} against {names[x]}", labels[x], labels[y], xs, ys, **style))
+        section.charts.append(
+            scatter(f"{names[y]} against {names[x]}", labels[x], labels[y], xs, ys, **style)
+        )
     for name in (name for name in ranked if name not in numeric):
         groups = sample.groupby(name)["unit_cost"].agg(["size", "median"])
         rows = list(groups.nlargest(_LISTED_CATEGORIES, "size").itertuples(name=None))

@@ -64,6 +64,12 @@ def fill(place, fields):
         place.get_by_label(label, exact=True).fill(str(text))
 
 
+def choose(place, fields):
+    """Picks these options in the lists with these labels."""
+    for label, option in fields.items():
+        place.get_by_role("combobox", name=label, exact=True).select_option(label=option)
+
+
 def drop_files(page, texts):
     """`texts` are the files' contents, by name."""
     files = [{"name": name, "mimeType": "text/csv", "buffer": text.encode()} for name, text in texts.items()]
