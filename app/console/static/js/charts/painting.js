@@ -27,7 +27,7 @@ function runsOf(series, values) {
 /** @type {(pen: Pen, series: Series) => void} */
 function paintBand({ ctx, x, y }, series) {
   const { low = [], high = [] } = series;
-  ctx.globalAlpha = series.every ? 0.3 : 0.17;
+  ctx.globalAlpha = series.every ? 0.2 : 0.17;
   ctx.beginPath();
   for (const run of runsOf(series, low)) {
     const [left, top] = [x(series.x[run[0]]), y(Number(high[run[0]]))];
@@ -41,6 +41,7 @@ function paintBand({ ctx, x, y }, series) {
   }
   ctx.fill();
   // A spike in one window is narrower than a pixel, and would fade away without an outline.
+  ctx.globalAlpha = 0.4;
   ctx.lineWidth = px(0.75);
   ctx.setLineDash([]);
   if (series.every) ctx.stroke();

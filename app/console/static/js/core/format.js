@@ -33,8 +33,8 @@ export const number = (value, digits = 3) =>
 export const amount = (value, unit, digits) =>
   unit && value != null ? `${number(value, digits)}\u00a0${unit}` : number(value, digits);
 
-/** @type {(value: Figure, unit?: string | null) => string} */
-export const signed = (value, unit) => (value && value > 0 ? "+" : "") + amount(value, unit);
+/** @type {(value: Figure, unit?: string | null, digits?: number) => string} */
+export const signed = (value, unit, digits) => (value && value > 0 ? "+" : "") + amount(value, unit, digits);
 
 /** @type {(value: Figure, decimals: number) => string} */
 export const fixed = (value, decimals) =>

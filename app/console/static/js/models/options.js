@@ -22,7 +22,7 @@ export const TRAINING_LABELS = {
   compare: "Also score every method",
   ablation: "Also score random components",
 };
-const RECIPES = { fast: "With Spanwatch's speed-ups", paper: "Exactly as in the paper" };
+const RECIPES = { fast: "With speed-ups", paper: "As published" };
 const RULES = { calibrated: "Calibrated", three_sigma: "The papers' three sigmas" };
 
 /** @typedef {Record<string, {default?: unknown}>} Schemas */

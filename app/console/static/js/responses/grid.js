@@ -21,6 +21,7 @@ import {
   offsetRange,
   rateOf,
   rateRange,
+  rateTitle,
   responseLink,
   ToleranceBar,
 } from "./trend.js";
@@ -63,12 +64,11 @@ export function ResponseGrid({ bridge, trends, isMeasured }) {
           ${fitness?.verdict === "unfit" && html`<${Fitness} of=${fitness} />`}
         </header>
         <dl>
-          <div><dt>Offset</dt><dd>${signed(trend.offset, trend.unit)}</dd></div>
-          <div><dt>Rate</dt><dd>${rateOf(trend)}</dd></div>
-          <div>
-            <dt>${percent(inTolerances(trend))} of tolerance</dt><dd><${ToleranceBar} trend=${trend} /></dd>
-          </div>
+          <div><dt>Offset</dt><dd>${signed(trend.offset, trend.unit, 2)}</dd></div>
+          <div><dt>${rateTitle(trend)}</dt><dd>${rateOf(trend)}</dd></div>
+          <div><dt>Of tolerance</dt><dd>${percent(inTolerances(trend))}</dd></div>
         </dl>
+        <${ToleranceBar} trend=${trend} />
         <${Chart}
           label=${channel} group="responses" height=${150} legend=${false} x=${view.axis} series=${series}
           marks=${marksOf(channel)} onZoom=${view.show}

@@ -15,7 +15,7 @@ import { BackLink, Card, Tile } from "../ui/layout.js";
 import { Empty, Loaded, Pending } from "../ui/states.js";
 import { acceptLevel } from "./accept.js";
 import { ResponseCharts } from "./charts.js";
-import { fitnessOf, inTolerances, offsetRange, rateOf, rateRange, useTrends } from "./trend.js";
+import { fitnessOf, inTolerances, offsetRange, rateOf, rateRange, rateTitle, useTrends } from "./trend.js";
 
 /** @param {{bridge: Bridge, trend: Api<"TrendOut">}} props */
 function Response({ bridge, trend }) {
@@ -47,7 +47,7 @@ function Response({ bridge, trend }) {
         label=${`Offset since ${date(trend.baseline_at, bridge.zone)}`} value=${signed(trend.offset, unit)}
         about=${offsetRange(trend)} tone=${inTolerances(trend) >= 1 ? "danger" : undefined}
       />
-      <${Tile} label="Rate" value=${rateOf(trend)} about=${rateRange(trend)} />
+      <${Tile} label=${rateTitle(trend)} value=${rateOf(trend)} about=${rateRange(trend)} />
       <${Tile}
         label="Tolerance" value=${amount(trend.tolerance, unit)}
         about=${trend.is_default_tolerance ? "By default; the channel states none" : "As stated"}

@@ -25,11 +25,15 @@ export const responseLink = (bridge, { channel, model }) =>
   withQuery(link`/bridges/${bridge.id}/responses/${channel}`, { model });
 
 /** @param {Trend} trend */
-export function rateOf({ rate_per_day: rate, rate_lower, rate_upper, unit }) {
-  if (rate == null) return DASH;
-  const isClear = Number(rate_lower) > 0 || Number(rate_upper) < 0;
-  return isClear ? `${signed(rate, unit)} a day` : "Steady";
-}
+export const rateOf = ({ rate_per_day: rate, unit }) =>
+  rate == null ? DASH : `${signed(rate, unit, 2)}/day`;
+
+/**
+ * A rate whose interval includes zero may be no movement at all, or one that isn't proven yet.
+ * @param {Trend} trend
+ */
+export const rateTitle = ({ rate_lower: low, rate_upper: high }) =>
+  low != null && high != null && low <= 0 && high >= 0 ? "Rate (unproven)" : "Rate";
 
 /** @type {(low: number | null | undefined, high: number | null | undefined) => string} */
 const between = (low, high) => (low == null ? "" : `${signed(low)} to ${signed(high)}`);

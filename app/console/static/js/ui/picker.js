@@ -18,7 +18,10 @@ const FEW = 8;
 export function Picker({ options, value, onChange, ...field }) {
   const [search, setSearch] = useState("");
   const chosen = value ?? [];
-  const found = options.filter((each) =>
+  // Those that were chosen at first come first, so that they are in sight. Nothing moves after that.
+  const [first] = useState(() => new Set(chosen));
+  const ordered = options.toSorted((a, b) => Number(first.has(b.value)) - Number(first.has(a.value)));
+  const found = ordered.filter((each) =>
     holds(`${each.value} ${each.label ?? ""} ${each.about ?? ""}`, search),
   );
   const addFound = () => onChange([...new Set([...chosen, ...found.map((each) => each.value)])]);
