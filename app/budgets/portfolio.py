@@ -64,7 +64,8 @@ def load_portfolio(session: Session, request: ForecastIn) -> Portfolio:
         )
     states = _states(history, request)
     history = _with_states(history, states)
-    gaps = history["year"].diff()[history["bridge"].duplicated()]
+    history["gap"] = history["year"].diff().where(history["bridge"].duplicated())
+    gaps = history["gap"].dropna()
     last = history.drop_duplicates("bridge", keep="last").set_index("bridge")
     candidates = owned.join(last)
     has_left = _has_left(candidates, gaps, request.start_year)
@@ -196,7 +197,8 @@ def _has_left(bridges: pd.DataFrame, gaps: pd.Series, start_year: int) -> pd.Ser
         return own.where(peers.transform("count") >= _LEAST_PEERS, others)
 
     usual_gap = gaps.quantile(0.95) if len(gaps) else np.inf
-    is_overdue = latest("year") - bridges["year"] >= np.clip(usual_gap, *_OVERDUE_YEARS)
+    # A few bridges may be on a longer cycle than the rest.
+    is_overdue = latest("year") - bridges["year"] >= np.fmax(bridges["gap"], usual_gap).clip(*_OVERDUE_YEARS)
     latest_file = latest("nbi_year")
     is_listed = bridges["nbi_year"] >= np.minimum(latest_file, start_year)
     is_dropped = (bridges["nbi_year"] < latest_file) & (latest_file <= start_year)

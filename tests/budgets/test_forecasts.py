@@ -278,6 +278,17 @@ def test_another_owners_network_on_its_own_scale_changes_nothing_and_loses_the_b
 
 
 @on_sqlite
+def test_a_bridge_on_a_longer_cycle_has_not_left_but_one_that_missed_its_turns_has(client):
+    years = {"slow": (2014, 2020), "gone": (2019, 2020)}
+    for bridge, own in years.items():
+        ok(client.put(f"/bridges/{bridge}", json={"owner": "county", "deck_area_m2": 10}))
+        rows = pd.DataFrame({"bridge": bridge, "year": own, "condition": 2, "condition_scale": "jtg_class"})
+        send_table(client, "/inspections", rows)
+    result = run(client, filter={"bridges": list(years)}, years=1, transitions=FROZEN)
+    assert (result["bridges"], [each["bridge"] for each in result["left_out"]]) == (1, ["gone"])
+
+
+@on_sqlite
 @pytest.mark.parametrize(
     ("scenario", "cause"),
     [
