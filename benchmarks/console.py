@@ -54,6 +54,8 @@ if __name__ == "__main__":
         wait_for_scoring(client)
         sign_in(page, server.address, ADMIN_KEY)
 
+        visit(page, "/?show=all")
+
         def portfolio():
             page.reload()
             page.get_by_role("row").nth(50).wait_for()

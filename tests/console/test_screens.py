@@ -116,6 +116,7 @@ def test_ticks_gaps_and_messages(page):
     # A logger that slows down leaves no gap, and a missing reading does.
     times = [0, 1, 2, 3, 4, 14, 24, 34, 44, 64, 74, 84]
     assert call(page, "charts/series", f"[...own.findGaps({times})]") == [9]
+    assert call(page, "charts/series", "[...own.findGaps([0, 9000], 10)]") == [1]
     message = "There is no 'a_b=`c`'. Pass `time_column`, or sheet=2. GET /v1/things lists them."
     plain = call(page, "core/wording", f"own.inPlainWords({message!r}, {{time_column: 'Clock'}})")
     assert plain == "There is no 'a_b=`c`'. Set “Clock”, or “Sheet” to 2."

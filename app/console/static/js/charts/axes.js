@@ -17,7 +17,9 @@ import { logLabels, logTicks, numberLabels, timeTicks } from "./ticks.js";
  */
 
 const FONT = "11px system-ui, sans-serif";
-const TICK_ROOM = 75;
+// In pixels. Ticks with seconds and their fractions need more room.
+const [TICK_ROOM, FINE_TICK_ROOM, LETTER] = [75, 110, 6.4];
+export const RIGHT_MARGIN = 16;
 const WHOLE_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
 // A limit further from the readings than this many times their spread would flatten them.
 const NEAR = 3;
@@ -65,8 +67,13 @@ function timeAxis(zone) {
     size: 38,
     lineGap: 1.2,
     splits(plot, _index, start, end) {
-      const found = timeTicks({ start, end }, Math.max(plot.width / TICK_ROOM, 4), zone);
-      labels = found.labels;
+      const most = end - start < 60 ? plot.width / FINE_TICK_ROOM : Math.max(plot.width / TICK_ROOM, 4);
+      const found = timeTicks({ start, end }, most, zone);
+      /** @type {(label: string, index: number) => boolean} */
+      const fits = (label, index) =>
+        (plot.width * (end - found.ticks[index])) / (end - start) + RIGHT_MARGIN >
+        (LETTER * label.split("\n")[0].length) / 2;
+      labels = found.labels.map((label, index) => (fits(label, index) ? label : ""));
       return found.ticks;
     },
     values: () => labels,
@@ -91,7 +98,7 @@ export function axesOf(content, isAligned) {
   };
   /** @type {import("uplot").Axis.Size} */
   const fitLabels = (_plot, labels) =>
-    Math.max(isAligned ? 56 : 28, ...(labels ?? []).map((label) => 10 + 6.4 * label.length));
+    Math.max(isAligned ? 56 : 28, ...(labels ?? []).map((label) => 10 + LETTER * label.length));
   /** @type {import("uplot").Axis.Space} */
   const tickRoom = (_plot, _index, _low, _high, height) => (height > 200 ? 34 : 22);
   return {

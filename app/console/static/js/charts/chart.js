@@ -3,7 +3,7 @@ import uPlot from "uplot";
 import { html } from "../core/html.js";
 import { useStore } from "../core/store.js";
 import { theme } from "../core/theme.js";
-import { axesOf } from "./axes.js";
+import { axesOf, RIGHT_MARGIN } from "./axes.js";
 import { paint } from "./painting.js";
 import { Legend, Readout } from "./readout.js";
 
@@ -77,7 +77,7 @@ export function Chart({ label, height = 260, legend = true, group, empty, onZoom
     ...axesOf(content, !!group),
     width,
     height,
-    padding: [8, 16, 0, 0],
+    padding: [8, RIGHT_MARGIN, 0, 0],
     series: [{}, { paths: () => null, points: { show: false } }],
     legend: { show: false },
     cursor: {

@@ -28,10 +28,11 @@ export const median = (values) => values.toSorted((a, b) => a - b)[(values.lengt
 /**
  * The points that follow a wait much longer than those on either side. So a logger may change its pace.
  * @param {number[]} times
+ * @param {number | null} [every] the shortest wait that there could be, if it is known
  */
-export function findGaps(times) {
+export function findGaps(times, every) {
   const waits = times.slice(1).map((time, i) => time - times[i]);
-  const shortest = waits.reduce((a, b) => Math.min(a, b), Infinity);
+  const shortest = every ?? waits.reduce((a, b) => Math.min(a, b), Infinity);
   const gaps = new Set(/** @type {number[]} */ ([]));
   waits.forEach((wait, i) => {
     if (wait <= LONGEST_WAIT * shortest) return;
@@ -50,7 +51,7 @@ export function findGaps(times) {
  */
 export function fromTrace(label, { time, value, low, high, every }, look) {
   const band = low && high ? { low, high } : {};
-  return { label, x: time, y: value, ...band, every, afterGap: findGaps(time), ...look };
+  return { label, x: time, y: value, ...band, every, afterGap: findGaps(time, every), ...look };
 }
 
 /** @type {(series: Series, index: number) => string} */

@@ -57,9 +57,9 @@ export function useLoad(load, inputs, { every = 10, keep = false } = {}) {
       }
       isBusy = false;
       if (!isWanted) return;
+      const wait = Math.min(soon.shift() ?? Infinity, latest.current.every);
       if (isDue) run();
-      else if (latest.current.every)
-        timer = setTimeout(refresh, 1000 * (soon.shift() ?? latest.current.every));
+      else if (wait) timer = setTimeout(refresh, 1000 * wait);
     }
 
     function refresh() {

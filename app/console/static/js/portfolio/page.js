@@ -6,7 +6,7 @@ import { classes, html } from "../core/html.js";
 import { usePages, useSettled } from "../core/loading.js";
 import { link, useQuery } from "../core/router.js";
 import { may } from "../core/session.js";
-import { Button } from "../ui/buttons.js";
+import { Button, Segmented } from "../ui/buttons.js";
 import { Search } from "../ui/fields.js";
 import { Card, Page, Tile } from "../ui/layout.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -16,6 +16,7 @@ import { useMeasuredBridges } from "./measured.js";
 /** @typedef {Api<"BridgeSummary">} Summary */
 
 const MOST_CARDS = 9;
+const LISTS = { measured: "With readings", all: "All" };
 
 /** @param {Summary} bridge */
 function needCard(bridge) {
@@ -69,8 +70,8 @@ const COLUMNS = [
   {
     title: "Bridge",
     wide: true,
-    cell: ({ bridge, name }) => html`
-      <a href=${link`/bridges/${bridge}`}>${name ?? bridge}</a>
+    cell: ({ bridge, name, latest_reading }) => html`
+      <a href=${link`/bridges/${bridge}` + (latest_reading ? "" : "/record")}>${name ?? bridge}</a>
       ${name && html` <span class="muted">· ${bridge}</span>`}`,
   },
   { title: "State", cell: (bridge) => html`<${Standing} status=${bridge} />` },
@@ -86,28 +87,44 @@ const COLUMNS = [
   },
 ];
 
-export function PortfolioPage() {
+/** @param {{isAnyMeasured: boolean, add: Children}} props */
+function BridgeList({ isAnyMeasured, add }) {
   const [query, setQuery] = useQuery();
-  const typed = query.get("search") ?? "";
-  const search = useSettled(typed.trim()) || null;
-  const all = usePages((cursor) => get("/portfolio", { search, cursor, limit: 50 }), [search]);
+  const typed = (/** @type {string} */ name) => query.get(name) ?? "";
+  const [search, owner] = useSettled([typed("search").trim() || null, typed("owner").trim() || null]);
+  // Among thousands of others, a bridge with sensors and no trouble would be lost.
+  const show = query.get("show") ?? (isAnyMeasured && !search && !owner ? "measured" : "all");
+  const filter = { search, owner, measured: show === "measured" };
+  const list = usePages((cursor) => get("/portfolio", { ...filter, cursor, limit: 50 }), [filter]);
+
+  /** @type {(name: string, label: string) => Children} */
+  const box = (name, label) => html`
+    <${Search}
+      label=${label} value=${typed(name)} onChange=${(text) => setQuery({ [name]: text || null })}
+    />`;
+  const filters = html`
+    <${Segmented} label="Show" options=${LISTS} value=${show} onChange=${(show) => setQuery({ show })} />
+    ${box("search", "Search by name or id")}${box("owner", "Only this owner")}`;
+  const first = html`
+    <${Empty} icon="bridge" title="There are no bridges yet" action=${add}>
+      Start from a logger's files. It takes a few minutes to have a bridge watched.
+    <//>`;
+  const empty = search || owner || filter.measured ? "No bridge matches" : first;
+  return html`
+    <${Card} title="Bridges" about="Those in most need come first." actions=${filters}>
+      <${PagedTable} label="Bridges" from=${list} columns=${COLUMNS} empty=${empty} />
+    <//>`;
+}
+
+export function PortfolioPage() {
   const add =
     may("edit", "network") && html`<${Button} kind="primary" icon="plus" href="#/setup">Add a bridge<//>`;
-  const empty = search
-    ? "No bridge matches"
-    : html`
-      <${Empty} icon="bridge" title="There are no bridges yet" action=${add}>
-        Start from a logger's files. It takes a few minutes to have a bridge watched.
-      <//>`;
-  const searching = html`
-    <${Search}
-      label="Search by name or id" value=${typed} onChange=${(text) => setQuery({ search: text || null })}
-    />`;
   return html`
     <${Page} title="Portfolio" actions=${add}>
-      <${Loaded} from=${useMeasuredBridges()}>${(bridges) => html`<${Attention} bridges=${bridges} />`}<//>
-      <${Card} title="All bridges" about="Those in most need come first." actions=${searching}>
-        <${PagedTable} label="Bridges" from=${all} columns=${COLUMNS} empty=${empty} />
+      <${Loaded} from=${useMeasuredBridges()} height=${400}>
+        ${(bridges) => html`
+          <${Attention} bridges=${bridges} />
+          <${BridgeList} isAnyMeasured=${bridges.length > 0} add=${add} />`}
       <//>
     <//>`;
 }
