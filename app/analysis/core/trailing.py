@@ -21,11 +21,15 @@ def _row_numbers(like: np.ndarray) -> IntArray:
 
 
 def in_pieces(
-    trailing: Callable[[FloatArray], FloatArray], values: FloatArray, rows: IntArray, look_back: int
+    trailing: Callable[[FloatArray], FloatArray],
+    values: FloatArray,
+    rows: IntArray,
+    look_back: int,
+    piece_rows: int | None = None,
 ) -> FloatArray:
     """`trailing(values)[rows]`, shape (len(rows), k), for rising rows and with little memory."""
     pieces = []
-    for own in np.split(rows, np.flatnonzero(np.diff(rows // _PIECE_ROWS)) + 1):
+    for own in np.split(rows, np.flatnonzero(np.diff(rows // (piece_rows or _PIECE_ROWS))) + 1):
         first = max(own[0] - look_back, 0)
         pieces.append(take_rows(trailing(values[first : own[-1] + 1]), own - first).T)
     return np.hstack(pieces).T

@@ -19,4 +19,4 @@ def test_a_polynomial_is_the_sum_of_its_lagged_terms():
         10 + 3 * a[0],
         10 + 2 * a[4] + 5 * a[4] * -1 + 7 * 1 * 1 * b[1],
     ]
-    assert polynomial(sources.T, np.array([1, 2, 4])) == pytest.approx(expected)
+    assert polynomial(sources.T)[[1, 2, 4]] == pytest.approx(expected)

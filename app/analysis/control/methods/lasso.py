@@ -1,7 +1,7 @@
 """The paper's two Lasso models: one for the trailing daily mean, and one for what is left."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement, pairwise
 
@@ -15,7 +15,7 @@ from app.analysis.core.artifacts import Fitted
 from app.analysis.core.components import Projection
 from app.analysis.core.grid import rows_in
 from app.analysis.core.methods import BaseOptions
-from app.analysis.core.trailing import trailing_mean
+from app.analysis.core.trailing import in_pieces, trailing_mean
 from app.arrays import FloatArray, IntArray
 from app.durations import DAY, HOUR
 
@@ -23,7 +23,7 @@ COMPONENTS, THERMOMETERS, TRAFFIC_CHANNELS, LAG_HOURS = 6, 8, 3, 12
 FOLDS = 5
 _ANNUAL_DAYS = 28
 _CHUNK_ROWS = 5_000
-_CACHED_VALUES = 2**16
+_CACHED_ROWS, _CACHED_VALUES = 2**11, 2**16
 
 # A lag in rows, then up to three sources to multiply; -1 is none.
 Monomial = tuple[int, int, int, int]
@@ -83,23 +83,22 @@ class Polynomial(Fitted):
         products[products[:, 2] < 0, 1] += len(self.low)
         return lags, products, weights
 
-    def __call__(self, sources: FloatArray, rows: IntArray) -> FloatArray:
-        """Shape (len(rows),), in the target's unit, from `sources`, shape (grid rows, sources).
+    def __call__(self, sources: FloatArray) -> FloatArray:
+        """Shape (rows,), in the target's unit, from `sources`, shape (rows, sources).
 
         A row's products are formed once, and serve every lag at which a later row sees them.
         """
         lags, products, weights = self._by_lag
-        first, end = max(rows.min(initial=len(sources)) - lags.max(initial=0), 0), rows.max(initial=-1) + 1
-        shares = np.zeros((len(lags), len(sources)))
+        shares = np.empty((len(lags), len(sources)))
         step = _CACHED_VALUES // (len(products) + 2 * len(self.low)) + 1
-        for start in range(first, end, step):
+        for start in range(0, len(sources), step):
             some = sources[start : start + step]
             factors = _factors(np.hstack([some.clip(self.low, self.high), some]))
             shares[:, start : start + step] = weights @ _multiplied(factors, products)
         predicted = np.full(len(sources), self.intercept)
         for lag, share in zip(lags, shares, strict=True):
             predicted[lag:] += share[: max(len(share) - lag, 0)]
-        return predicted[rows]
+        return predicted
 
 
 def _scales(values: FloatArray, span: int) -> tuple[FloatArray, FloatArray]:
@@ -119,13 +118,25 @@ class TwoScaleLasso(Predictor, tag="TwoScaleLasso"):
         return self.span + int(self.daily.terms[:, 0].max(initial=0))
 
     def predict(self, inputs: FloatArray, rows: IntArray) -> FloatArray:
-        annual, daily = _scales(self.sources(inputs), self.span)
-        return np.where(
-            np.isnan(inputs[rows, 0]), np.nan, self.annual(annual, rows) + self.daily(daily, rows)
-        )
+        def both_scales(some: FloatArray) -> FloatArray:
+            annual, daily = _scales(self.sources(some), self.span)
+            return np.where(np.isnan(some[:, 0]), np.nan, self.annual(annual) + self.daily(daily))
+
+        return self._in_pieces(both_scales, inputs, rows)
 
     def predict_annual(self, inputs: FloatArray, rows: IntArray) -> FloatArray | None:
-        return self.annual(_scales(self.sources(inputs), self.span)[0], rows)
+        return self._in_pieces(
+            lambda some: self.annual(trailing_mean(self.sources(some), self.span)[0]), inputs, rows
+        )
+
+    def _in_pieces(
+        self, predict: Callable[[FloatArray], FloatArray], inputs: FloatArray, rows: IntArray
+    ) -> FloatArray:
+        """`predict(inputs)[rows]`, in pieces that stay in the processor's cache."""
+        if not len(rows):
+            return np.empty(0)
+        piece_rows = max(_CACHED_ROWS, 8 * self.look_back)
+        return in_pieces(lambda some: predict(some)[:, None], inputs, rows, self.look_back, piece_rows)[:, 0]
 
 
 def fit_lasso(problem: Problem, _options: BaseOptions, _earlier: Fit | None) -> Fit:
