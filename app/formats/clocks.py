@@ -24,6 +24,8 @@ from app.formats.time_parts import formats_of_columns
 _ELAPSED_UNITS = {"ms": 10**6, "us": 10**3, "μs": 10**3, "s": SECOND, "sec": SECOND, "min": 60 * SECOND}
 _ELAPSED_UNITS |= {"h": 3600 * SECOND, "hours": 3600 * SECOND, "seconds": SECOND, "d": DAY, "days": DAY}
 _NUMERIC_FORMATS = (*EPOCH_UNITS, *SERIAL_ORIGINS, "elapsed")
+# Dates that are read at a time in the search for their order, which ends once that is plain.
+_SEARCHED_ROWS = 2**13
 
 
 @dataclass(frozen=True)
@@ -278,7 +280,7 @@ def _spelled(table: Table, columns: tuple[int, ...], stated: str | None) -> Cloc
     elif stated:
         name, order = stated, dates.order_of(stated) or "dmy"
     else:
-        name, order = _find_order(table, columns[0], text)
+        name, order = _find_order(table, columns, text)
     is_plain_iso = name == "ISO 8601" or order != "ydm"
 
     def read(batch: Batch) -> Stamps:
@@ -305,8 +307,8 @@ def _is_known_spelling(stated: str, sample: pa.Array) -> bool:
     return stated == "ISO 8601" or bool(order and SpelledDates(sample).read(order).is_valid.any())
 
 
-def _find_order(table: Table, column: int, text: Callable[[Batch], pa.Array]) -> tuple[str, str]:
-    sample = SpelledDates(text(table.sample))
+def _find_order(table: Table, columns: tuple[int, ...], text: Callable[[Batch], pa.Array]) -> tuple[str, str]:
+    column, sample = columns[0], SpelledDates(text(table.sample))
     if not sample.needs_order.any():
         if sample.month_first.any():
             return "%b %d %Y", "dmy"
@@ -320,7 +322,11 @@ def _find_order(table: Table, column: int, text: Callable[[Batch], pa.Array]) ->
         return ORDER_FORMATS[order], order
     orders = dates.possible_orders([sample])
     if len(orders) > 1:
-        orders = dates.possible_orders(SpelledDates(text(batch)) for batch in table.batches(Hints()))
+        texts = map(text, table.batches(Hints(searched=columns)))
+        parts = (
+            each[at : at + _SEARCHED_ROWS] for each in texts for at in range(0, len(each), _SEARCHED_ROWS)
+        )
+        orders = dates.possible_orders(map(SpelledDates, parts))
     if len(orders) == 1:
         return ORDER_FORMATS[orders[0]], orders[0]
     readings = np.array([sample.read(order).values for order in orders])

@@ -124,7 +124,7 @@ class SpelledDates:
     """A column of dates cut into parts, ready to be read in any order of day, month and year."""
 
     def __init__(self, column: pa.Array) -> None:
-        cells = ShapedColumn(column).changed(plain_column)
+        cells = ShapedColumn(pc.ascii_lower(column)).changed(plain_column)
         cells = cells.replaced(r"^(\d{4})(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)?", r"\1-\2-\3 \4:\5:\6")
         cells = cells.replaced(r":(z?)$", r"\1")
         parts = Groups(cells, DATE)

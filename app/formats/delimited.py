@@ -212,7 +212,9 @@ def _parse_ahead(
 ) -> Iterator[tuple[bytes, Batch | None]]:
     """Keeps two chunks parsing in threads while the caller works on the one before."""
     parse = partial(_parse_regular, dialect=dialect, width=width, hints=hints)
-    return worked_ahead(_parsers, parse, map(dialect.prepare, chunks), lambda _chunk: 2)
+    return worked_ahead(
+        _parsers, parse, map(dialect.prepare, chunks), lambda _chunk: 0 if hints.searched else 2
+    )
 
 
 def _parse_regular(chunk: bytes, dialect: _Dialect, width: int, hints: Hints) -> Batch | None:
@@ -237,13 +239,16 @@ def _parse_regular(chunk: bytes, dialect: _Dialect, width: int, hints: Hints) ->
                     column_types=types | ({names[-1]: pa.null()} if spare else {}),
                     decimal_point=hints.decimal,
                     check_utf8=False,
+                    include_columns=[names[i] for i in hints.searched],
                 ),
             )
         except pa.ArrowInvalid:
             continue
         if has_quotes and parsed.num_rows != chunk.count(b"\n") + (not chunk.endswith(b"\n")):
             return None
-        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in parsed.columns[:width]]
+        whole = (c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in parsed.columns)
+        found = dict(zip(parsed.column_names, whole, strict=True))
+        columns = [found[name] if name in found else pa.nulls(parsed.num_rows) for name in names[:width]]
         return Batch(columns, np.arange(parsed.num_rows))
     return None
 

@@ -56,6 +56,8 @@ class Hints:
 
     numeric: frozenset[int] = frozenset()
     decimal: str = "."
+    # Set for a search that reads only these columns, and may end early. The others may then be empty.
+    searched: tuple[int, ...] = ()
 
 
 @dataclass
