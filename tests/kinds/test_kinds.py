@@ -37,4 +37,4 @@ def test_a_request_takes_any_methods_options_in_one_flat_object(kind):
     body = {"kind": kind, "bridge": "b", "targets": ["D"], "temperatures": ["T"], "options": {"epochs": 3}}
     stored = KINDS[kind].request.model_validate(body).model_dump()["options"]
     assert stored.keys() == MONITOR_OPTIONS | NETWORK_OPTIONS
-    assert (stored["epochs"], stored["units"], stored["rule"]) == (3, 256, "calibrated")
+    assert (stored["epochs"], stored["window"], stored["rule"]) == (3, 30, "calibrated")

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.analysis.control.contract import ControlMethod, Fit, Problem
 from app.analysis.control.details import Architecture, Candidate, Details, LearningCurve
-from app.analysis.control.networks.options import NetworkOptions, Search
+from app.analysis.control.networks.options import PAPER_UNITS, NetworkOptions, Search
 from app.analysis.control.networks.predictor import NetworkPredictor, bridged
 from app.analysis.control.paper_features import paper_features
 from app.analysis.core.errors import UnusableData
@@ -36,6 +36,9 @@ class NetworkDesign:
     batch_size: int
     # Such a network predicts every row of its window, so the window's later half is scored.
     is_recurrent: bool
+    # The fast recipe's default size, and the learning rate that suits it.
+    fast_units: int = PAPER_UNITS
+    fast_rate: float = _ADAM_RATE
 
 
 def network_method(summary: str, design: NetworkDesign) -> ControlMethod:
@@ -47,16 +50,17 @@ def _fit(design: NetworkDesign, problem: Problem, options: NetworkOptions, earli
         return _extend(design, problem, options, earlier)
     features, gains = paper_features(problem)
     target = problem.target[problem.rows]
+    is_plain = options.recipe == "paper"
     blank = NetworkPredictor(
         kind=design.kind,
         layers=options.layers or design.layers,
-        units=options.units,
+        units=options.units or (PAPER_UNITS if is_plain else design.fast_units),
         window=options.window,
         features=features,
         target_mean=target.mean(),
         target_scale=target.std(),
         weights={},
-        is_plain=options.recipe == "paper",
+        is_plain=is_plain,
     )
     sizes = [(blank.layers, blank.units)]
     if options.search:
@@ -129,6 +133,8 @@ def _trainer(
     if shape.is_plain:
         kind, rate = (PaperTrainer, _ADAM_RATE) if design.is_recurrent else (PlainDescent, _PLAIN_RATE)
         seconds = math.inf
+    elif not options.units and not options.search:
+        rate = design.fast_rate
     schedule = Schedule(
         epochs=options.epochs or design.epochs,
         batch_size=options.batch_size or design.batch_size,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.analysis.core.errors import UnusableData
 from app.analysis.core.methods import RecipeOptions
 
+PAPER_UNITS = 256
 _MOST_WEIGHTS = 30_000_000
 _MOST_STATES = 24_000_000
 
@@ -32,7 +33,7 @@ class NetworkOptions(RecipeOptions):
     )
     search: Search | bool = Field(False, description="Train several architectures and keep the best by η")
     layers: Layers | None = Field(None, description="Default: 5 for bpnn, 2 for lstm and nlstm")
-    units: Units = 256
+    units: Units | None = Field(None, description="Default: 96 for nlstm if `recipe` is `fast`, else 256")
     window: int = Field(30, ge=2, le=500, description="Rows that a network sees")
     epochs: int | None = Field(None, ge=1, le=10_000, description="At most. Default: 500 for bpnn, else 100")
     batch_size: int | None = Field(None, ge=1, le=4096)
@@ -58,4 +59,4 @@ class NetworkOptions(RecipeOptions):
         """The most layers and units that may be tried."""
         if isinstance(self.search, Search):
             return max(self.search.layers or [3]), max(self.search.units)
-        return self.layers or 2, self.units
+        return self.layers or 2, self.units or PAPER_UNITS
