@@ -31,6 +31,9 @@ def test_an_import_stores_what_is_on_screen_and_says_what_it_leaves_out(page, se
     fields = ("Bridge", "Year", "Cost", "Deck area", "Leave out", "Condition")
     headings = WORKS.split("\n")[0].split(";")
     choose(works, {f"Column {heading}": field for heading, field in zip(headings, fields, strict=True)})
+    # As arrow keys do, this passes through a field that another column has.
+    for field in ("Year", "Leave out"):
+        choose(works, {"Column Firma": field})
     choose(works, {"Condition scale": "Our own scale…"})
     fill(
         works, {"Currency": "SEK", "Best condition": 1, "First that counts as poor": 3, "Worst condition": 4}
@@ -86,6 +89,8 @@ def test_a_version_is_trained_made_live_and_prices_a_bridge(page, server, networ
     choose(page, {"Prices follow": "prices"})
     fill(page, {"To year": 2023})
     press(page, "Train")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.reload()
     expect(rows_of(page, "Versions").first).to_contain_text(re.compile("Version 2.*2019 to 2023"))
     press(page, "Make live…")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("Now: version 1.*Then: version 2", re.S))
@@ -114,6 +119,7 @@ def test_a_forecast_outlasts_its_page_and_its_adoption_says_what_it_replaces(pag
 
     visit(page, "/forecasts/new")
     choose(page, {"Cost model": "upkeep", "Narrow down by": "Owner"})
+    press(page, "Add")
     fill(page, {"Forecast's name": "Four years", "First year": 2025, "Length": 4})
     page.get_by_role("group", name="Owner").get_by_label("county").check()
     expect(page.get_by_text(f"{(network.bridges['owner'] == 'county').sum()} bridges match")).to_be_visible()
@@ -140,6 +146,10 @@ def test_a_forecast_outlasts_its_page_and_its_adoption_says_what_it_replaces(pag
     with download.value.path().open("rb") as file:
         assert len(openpyxl.load_workbook(file).sheetnames) > 3
 
+    visit(page, "/forecasts/99999")
+    expect(page.get_by_role("alert")).to_contain_text("There is no forecast 99999")
+    expect(page.locator(".chart")).to_have_count(0)
+    page.go_back()
     press(page, "Change and run again")
     press(page, "Run the forecast")
     expect(rows_of(page, "Scenarios")).to_have_count(3)

@@ -73,7 +73,10 @@ function revoke({ id, name, role }) {
 const columnsFor = (isRevoked) => [
   { title: "Whose", wide: true, sort: (key) => key.name, cell: (key) => html`<strong>${key.name}</strong>` },
   { title: "Role", sort: (key) => key.role, cell: (key) => ROLE_NAMES[key.role] },
-  { title: "Bridges", cell: (key) => scopeInWords(key.bridges) },
+  {
+    title: "Bridges",
+    cell: (key) => html`<span title=${key.bridges?.join(", ")}>${scopeInWords(key.bridges)}</span>`,
+  },
   { title: "Made", sort: (key) => key.id, cell: (key) => date(key.created_at) },
   isRevoked && { title: "Revoked", cell: (key) => date(key.revoked_at) },
   {

@@ -75,7 +75,7 @@ export function DestinationFields({ form, current }) {
   return html`
     <${SelectField}
       label="Send by" options=${SERVICES} blank=${current && `${current}, as before`}
-      ...${form.bind("service")} name=${form.values.service === "email" ? "url" : undefined}
+      ...${form.bind("service")} name=${String(form.values.service) in WHERE_TO_FIND ? undefined : "url"}
     />
     <${ServiceFields} key=${form.values.service} form=${form} />`;
 }

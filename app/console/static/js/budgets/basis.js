@@ -3,7 +3,7 @@ import { recordLink } from "../bridges/choosing.js";
 import { capitalised, listed, money, number, percent, plural, words } from "../core/format.js";
 import { html } from "../core/html.js";
 import { link } from "../core/router.js";
-import { labelOf, scaleInWords, shownAs, withLabels } from "../costs/labels.js";
+import { labelOf, pointsOf, scaleInWords, shownAs, withLabels } from "../costs/labels.js";
 import { versionLink } from "../costs/versions.js";
 import { Card, Facts } from "../ui/layout.js";
 import { Table } from "../ui/table.js";
@@ -40,9 +40,8 @@ function filterInWords(filter) {
 /** @param {{forecast: Api<"ForecastOut">}} props */
 function Deterioration({ forecast: { transitions, deterioration, condition_scale, scenarios } }) {
   const rising = Object.keys(scenarios[0].years[0].conditions).sort((a, b) => Number(a) - Number(b));
-  const own = condition_scale.match(/best=(\S+).*worst=(\S+)/);
-  const isLowBest = own ? Number(own[1]) < Number(own[2]) : condition_scale === "jtg_class";
-  const states = isLowBest ? rising : rising.toReversed();
+  const [best, , worst] = pointsOf(condition_scale);
+  const states = best < worst ? rising : rising.toReversed();
   const rows = transitions.slice(0, -1).map((row, i) => ({ state: states[i], falls: 1 - row[i] }));
   /** @type {Column<(typeof rows)[number]>[]} */
   const columns = [
@@ -71,7 +70,7 @@ export function Basis({ forecast }) {
   const facts = {
     "Priced by": html`<a href=${versionLink(forecast)}>${forecast.model}, version ${forecast.version}</a>`,
     Money: `${currency}, ${moneyInWords(forecast)}`,
-    "Discount rate": percent(forecast.discount_rate, 2),
+    "Discount rate": `${number(100 * forecast.discount_rate)}% a year`,
     "Condition scale": scaleInWords(forecast.condition_scale),
     Bridges: request && filterInWords(request.filter),
     "Committed works": request?.committed.length || null,

@@ -1,6 +1,7 @@
 // Scenarios side by side, of one forecast or of several.
 import { Chart } from "../charts/chart.js";
 import { Swatch } from "../charts/readout.js";
+import { colourOf } from "../charts/series.js";
 import { money, percent } from "../core/format.js";
 import { html } from "../core/html.js";
 import { link, useQuery, withQuery } from "../core/router.js";
@@ -17,8 +18,6 @@ import { MEASURES, measureAxis, measureOptions, periodOf } from "./measures.js";
 // More bands than this hide each other.
 const MOST_BANDS = 4;
 
-/** @param {number} index */
-const colourAt = (index) => `series-${(index % 8) + 1}`;
 /** @param {Entry} entry */
 const lastYear = ({ scenario: { years } }) => years[years.length - 1];
 
@@ -43,7 +42,7 @@ function Totals({ entries, action }) {
       title: "Scenario",
       wide: true,
       cell: (entry) => html`
-        <${Swatch} token=${colourAt(entries.indexOf(entry))} /> <a href=${programme(entry)}>${entry.label}</a>
+        <${Swatch} token=${colourOf({}, entries.indexOf(entry))} /> <a href=${programme(entry)}>${entry.label}</a>
         ${entry.scenario.total.upper > 0 && html`<small>${budgetOf(entry)}</small>`}`,
     },
     {
@@ -105,6 +104,7 @@ export function Comparison({ entries, action }) {
   const [measure] = measures.find(([name]) => name === query.get("measure")) ?? measures[0];
   /** @param {Record<string, any>} year */
   const condition = (year) => [year[measure], year[`${measure}_lower`], year[`${measure}_upper`]];
+  const conditions = linesOf(entries, condition, MEASURES[measure].scale);
   const isBacklog = query.get("money") === "backlog";
   /** @param {Year} year */
   const amounts = (year) => (isBacklog ? [year.backlog] : [year.cost]);
@@ -131,10 +131,10 @@ export function Comparison({ entries, action }) {
   return html`
     <${Totals} entries=${entries} action=${action} />
     <div class="columns">
-      <${Card} title="Condition" about="At each year's end. Bands are 90% ranges." actions=${measureChoice}>
+      <${Card} title="Condition" about=${conditions[0].low ? "Bands are 90% ranges." : "At each year's end."} actions=${measureChoice}>
         <${Chart}
           label="Condition by year" height=${280}
-          series=${linesOf(entries, condition, MEASURES[measure].scale)}
+          series=${conditions}
           x=${{ whole: true }} y=${measureAxis(measure)}
         />
       <//>

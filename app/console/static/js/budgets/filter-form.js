@@ -1,4 +1,5 @@
 // Which bridges a forecast is for.
+import { useState } from "preact/hooks";
 import { BridgePicker, useAllBridges } from "../bridges/choosing.js";
 import { number, plural } from "../core/format.js";
 import { html } from "../core/html.js";
@@ -73,6 +74,7 @@ function Condition({ name, wanted, bridges, onChange }) {
   const bound = (end, word) => html`
     <${NumberField}
       label=${`${label} ${word}`} unit=${UNITS[name]} value=${wanted[end]}
+      required=${wanted.min == null && wanted.max == null}
       onChange=${(value) => onChange({ ...wanted, [end]: value })}
     />`;
   return html`<div class="fields">${bound("min", "from")}${bound("max", "up to")}</div>`;
@@ -82,12 +84,13 @@ function Condition({ name, wanted, bridges, onChange }) {
 export function FilterForm({ filter, onChange }) {
   /** @type {Filter[] | undefined} */
   const bridges = useAllBridges().data;
+  const [next, setNext] = useState(/** @type {string | null} */ (null));
   const { in_service, ...conditions } = filter;
   const known = [...TEXTS, ...NUMBERS].filter((name) => bridges?.some((bridge) => bridge[name] != null));
   /** @type {[string, string][]} */
   const offered = ["bridges", ...known]
     .filter((name) => !(name in filter))
-    .map((name) => [name, name === "bridges" ? "Choosing them one by one" : labelOf(name)]);
+    .map((name) => [name, name === "bridges" ? "A list of bridges" : labelOf(name)]);
   const matching = bridges?.filter((bridge) =>
     Object.entries(filter).every(([name, wanted]) => fits(bridge[name === "bridges" ? "id" : name], wanted)),
   );
@@ -96,7 +99,7 @@ export function FilterForm({ filter, onChange }) {
   function condition(name) {
     const { [name]: wanted, ...others } = filter;
     return html`
-      <div class="removable" key=${name}>
+      <div class="with-button" key=${name}>
         <${Condition}
           name=${name} wanted=${wanted} bridges=${bridges ?? []}
           onChange=${(own) => onChange({ ...filter, [name]: own })}
@@ -107,17 +110,22 @@ export function FilterForm({ filter, onChange }) {
       </div>`;
   }
 
-  /** @param {string | null} name */
-  const narrow = (name) => name && onChange({ ...filter, [name]: NUMBERS.includes(name) ? {} : [] });
+  function narrow() {
+    if (next) onChange({ ...filter, [next]: NUMBERS.includes(next) ? {} : [] });
+    setNext(null);
+  }
   return html`
-    <div class="fields">
+    <div class="fields roomy">
       <${SelectField}
         label="Bridges" options=${SERVICE} value=${String(in_service)}
         onChange=${(choice) => onChange({ ...filter, in_service: JSON.parse(String(choice)) })}
       />
-      <${SelectField}
-        label="Narrow down by" blank="Choose…" options=${offered} value=${null} onChange=${narrow}
-      />
+      <div class="with-button">
+        <${SelectField}
+          label="Narrow down by" blank="Choose…" options=${offered} value=${next} onChange=${setNext}
+        />
+        <${Button} disabled=${!next} onClick=${narrow}>Add<//>
+      </div>
     </div>
     ${
       Object.keys(conditions).length > 0 &&

@@ -59,7 +59,7 @@ function CommittedWorks({ draft, set, pricing }) {
     );
     const remove = () => set({ committed: committed.toSpliced(index, 1) });
     return html`
-      <div class="removable" role="group" aria-label=${`Committed work ${index + 1}`}>
+      <div class="with-button" role="group" aria-label=${`Committed work ${index + 1}`}>
         <div class="fields">
           <${BridgeField} label="Bridge" required ...${bind("bridge")} />
           <${NumberField}

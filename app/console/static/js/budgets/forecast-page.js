@@ -62,7 +62,7 @@ function deleteForecast(forecast) {
   confirmFirst({
     title: `Delete ${forecastName(forecast)}?`,
     consequences: `Its ${plural(forecast.scenarios.length, "scenario")} and their programmes go for good.
-      If it was once in the plan, undoing a later adoption won't bring its works back.`,
+      If it was ever adopted, that can't be undone afterwards, and no undoing brings its works back.`,
     action: "Delete the forecast",
     async onConfirm() {
       await remove("/budget-forecasts/{forecast_id}", { forecast_id: forecast.forecast });

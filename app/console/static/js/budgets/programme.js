@@ -42,6 +42,8 @@ function reasonOf({ reason, incident }) {
   if (reason === "committed") return html`<${Badge} tone="info">Committed<//>`;
   if (incident)
     return html`<a href=${link`/incidents/${incident}`}><${Badge} tone="danger">Open incident<//></a>`;
+  if (reason === "expected")
+    return html`<${Badge} title="Its last inspection doesn't call for it yet">Not due yet<//>`;
   return reason === "safety floor" ? html`<${Badge} tone="warning">Safety first<//>` : null;
 }
 

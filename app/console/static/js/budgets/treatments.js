@@ -30,7 +30,7 @@ export function Treatments({ treatments, pricing: { currency, work_types }, onCh
             html`<${Button} small kind="quiet" icon="trash" label=${`Remove ${title}`} onClick=${remove} />`
           }
         </header>
-        <div class="fields filters">
+        <div class="fields">
           <${TextField} label="Treatment's name" required placeholder="Such as sealing" ...${bind("name")} />
           <${NumberField}
             label="Due at condition" required hint="Down to the next treatment's" ...${bind("trigger")}

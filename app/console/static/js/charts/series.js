@@ -54,7 +54,7 @@ export function fromTrace(label, { time, value, low, high, every }, look) {
   return { label, x: time, y: value, ...band, every, afterGap: findGaps(time, every), ...look };
 }
 
-/** @type {(series: Series, index: number) => string} */
+/** @type {(series: {colour?: string}, index: number) => string} */
 export const colourOf = (series, index) => series.colour ?? `series-${(index % 8) + 1}`;
 
 /**

@@ -28,12 +28,10 @@ function cautions({ warnings, extrapolated, unseen, unused }) {
   /** @type {(names: string[], sentence: string) => string[]} */
   const naming = (names, sentence) =>
     names.length ? [`${sentence}: ${listed(names.map(labelOf), 9)}.`] : [];
-  // Any work that is planned lies after the records.
-  const outside = extrapolated.filter((name) => name !== "year");
   const categories = unseen.filter((name) => name !== "bridge" && name !== "work_type");
   return [
     ...warnings.map(withLabels),
-    ...naming(outside, "Outside the range of the records"),
+    ...naming(extrapolated, "Outside the range of the records"),
     ...naming(categories, "No record has this value of"),
     ...naming(unused, "Typed, but no factor of this version"),
   ];

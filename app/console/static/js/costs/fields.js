@@ -4,7 +4,7 @@ import { html } from "../core/html.js";
 import { SELDOM, useLoad } from "../core/loading.js";
 import { may } from "../core/session.js";
 import { NumberField, SelectField, TextField } from "../ui/fields.js";
-import { GRADES, labelOf, ownScale, SCALES, scaleInWords, UNITS } from "./labels.js";
+import { GRADES, labelOf, SCALES, scaleInWords, UNITS } from "./labels.js";
 
 /** @import {Bound} from "../ui/form.js" */
 
@@ -24,13 +24,20 @@ const OWN_POINTS = /** @type {const} */ ([
   ["worst", "Worst condition"],
 ]);
 
+/** @param {Record<string, number | null>} points */
+function scaleOf(points) {
+  const isWhole = OWN_POINTS.every(([name]) => points[name] != null);
+  return isWhole ? OWN_POINTS.map(([name]) => `${name}=${points[name]}`).join(" ") : null;
+}
+
 /**
  * A known scale, or an owner's own by three of its points. It goes into an element of the class `fields`.
  * @param {Bound<string | null | undefined> & {blank: string, required?: boolean}} props
  */
 export function ScaleField({ blank, required, ...bound }) {
   const inUse = useCostSummary().data?.scales.map((each) => each.condition_scale) ?? [];
-  const [points, setPoints] = useState(/** @type {Record<string, number | null> | null} */ (null));
+  const [typed, setPoints] = useState(/** @type {Record<string, number | null> | null} */ (null));
+  const points = typed && scaleOf(typed) === (bound.value ?? null) ? typed : null;
   const scales = new Set([
     ...inUse,
     ...Object.keys(SCALES),
@@ -44,11 +51,10 @@ export function ScaleField({ blank, required, ...bound }) {
     bound.onChange(choice === "own" ? null : choice);
   }
 
-  /** @param {Record<string, number | null>} typed */
-  function define(typed) {
-    setPoints(typed);
-    const isWhole = OWN_POINTS.every(([name]) => typed[name] != null);
-    bound.onChange(isWhole ? OWN_POINTS.map(([name]) => `${name}=${typed[name]}`).join(" ") : null);
+  /** @param {Record<string, number | null>} changed */
+  function define(changed) {
+    setPoints(changed);
+    bound.onChange(scaleOf(changed));
   }
 
   const point = (/** @type {(typeof OWN_POINTS)[number]} */ [name, label]) => html`
@@ -56,13 +62,9 @@ export function ScaleField({ blank, required, ...bound }) {
       label=${label} required min=${0} value=${points?.[name]}
       onChange=${(value) => define({ ...points, [name]: value })}
     />`;
-  const { best, poor, worst } = ownScale(bound.value) ?? {};
-  const isInOrder =
-    poor === worst ? best !== poor : (Number(poor) - Number(best)) * (Number(worst) - Number(poor)) > 0;
-  const hint = best && !isInOrder && "Poor must lie between the best and the worst.";
   return html`
     <${SelectField}
-      label="Condition scale" name=${bound.name} blank=${blank} required=${required} hint=${hint}
+      label="Condition scale" name=${bound.name} blank=${blank} required=${required}
       options=${{ ...options, own: "Our own scale…" }} value=${points ? "own" : bound.value}
       onChange=${choose}
     />

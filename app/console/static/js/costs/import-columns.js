@@ -1,5 +1,5 @@
 // Which of a file's columns is which of our fields.
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { html } from "../core/html.js";
 import { Button } from "../ui/buttons.js";
 import { ListField, SelectField, TextField } from "../ui/fields.js";
@@ -29,24 +29,36 @@ function purposeOf({ header, field, use }, { mapping, ignore }) {
   return Object.keys(mapping).find((name) => mapping[name] === header) ?? field ?? use;
 }
 
+/**
+ * @type {(start: {columns: Api<"ImportColumn">[], choices: Choices}, header: string, purpose: string) =>
+ *   Choices}
+ */
+function withPurpose({ columns, choices }, header, purpose) {
+  const mapping = Object.fromEntries(Object.entries(choices.mapping).filter(([, each]) => each !== header));
+  const ignore = choices.ignore.filter((each) => each !== header);
+  if (purpose === KEPT) return { mapping, ignore };
+  if (purpose === LEFT_OUT) return { mapping, ignore: [...ignore, header] };
+  // A field has one column, so the one that had it gives way.
+  const rivals = columns.filter((each) => each.header !== header && purposeOf(each, choices) === purpose);
+  return {
+    mapping: { ...mapping, [purpose]: header },
+    ignore: [...ignore, ...rivals.map((each) => each.header)],
+  };
+}
+
 /** @param {Choosing & {found: Api<"Imported">, keepsOthers: boolean}} props */
 export function ColumnChoices({ found: { columns, fields }, keepsOthers, choices, onChange }) {
+  // Arrow keys pass through every choice on their way, so each starts from what was before the first.
+  const before = useRef({ header: "", columns, choices, after: choices });
+
   /** @type {(header: string, purpose: string) => void} */
   function choose(header, purpose) {
-    const isField = fields.includes(purpose);
-    // A field has one column, so the one that had it gives way.
-    const rivals = columns.filter(
-      (each) => isField && each.header !== header && purposeOf(each, choices) === purpose,
-    );
-    const pairs = Object.entries(choices.mapping).filter(([, each]) => each !== header);
-    const ignore = [
-      ...choices.ignore.filter((each) => each !== header),
-      ...rivals.map((each) => each.header),
-    ];
-    onChange({
-      mapping: Object.fromEntries(isField ? [...pairs, [purpose, header]] : pairs),
-      ignore: purpose === LEFT_OUT ? [...ignore, header] : ignore,
-    });
+    const isSameTurn = before.current.header === header && before.current.after.ignore === choices.ignore;
+    const start =
+      isSameTurn && before.current.after.mapping === choices.mapping ? before.current : { columns, choices };
+    const after = withPurpose(start, header, purpose);
+    before.current = { ...start, header, after };
+    onChange(after);
   }
 
   const options = {

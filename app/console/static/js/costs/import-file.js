@@ -49,7 +49,7 @@ export const IMPORTS = /** @type {const} */ ({
  *   Settings
  */
 
-const ON_SCREEN = { ...LABELS, ...OPTION_LABELS, mapping: "Name the column for" };
+const ON_SCREEN = { ...LABELS, ...OPTION_LABELS, mapping: "How to read the file" };
 
 /** @param {Settings} settings */
 const asQuery = ({ mapping, ...rest }) => ({ ...rest, mapping: JSON.stringify(mapping) });
@@ -74,6 +74,8 @@ export function Review({ file, kind, onStored }) {
   const isTable = !last.current || last.current.fields.length > 0;
   const retry = html`<${Button} small onClick=${preview.reload}>Check again<//>`;
   const refusal = preview.error && inPlainWords(preview.error.message, ON_SCREEN);
+  const needsHelp = useRef(false);
+  needsHelp.current ||= !!refusal && !last.current;
   const defaults = html`
     <div class="fields">
       ${
@@ -101,7 +103,7 @@ export function Review({ file, kind, onStored }) {
           />`
       }
       ${found && html`<${FirstRows} rows=${found.first_rows} />`}
-      <${Disclosure} title="How to read the file" open=${!!refusal && !last.current}>
+      <${Disclosure} title="How to read the file" open=${needsHelp.current}>
         <div class="fields"><${FileOptions} options=${values} onChange=${set} /></div>
         ${isTable && html`<${TypedColumns} choices=${values} onChange=${set} />`}
       <//>

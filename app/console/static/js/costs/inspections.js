@@ -14,16 +14,9 @@ import { Loaded, Notice } from "../ui/states.js";
 import { Table } from "../ui/table.js";
 import { toast } from "../ui/toasts.js";
 import { ScaleField } from "./fields.js";
-import { COMPONENTS, labelOf, ownScale, scaleInWords } from "./labels.js";
+import { COMPONENTS, labelOf, pointsOf, scaleInWords } from "./labels.js";
 
 /** @typedef {Api<"InspectionOut">} Inspection */
-
-/** @type {Record<string, {best: number, poor: number, worst: number}>} */
-const ENDS = {
-  nbi: { best: 9, poor: 4, worst: 0 },
-  jtg_class: { best: 1, poor: 4, worst: 5 },
-  jtg_score: { best: 100, poor: 60, worst: 0 },
-};
 
 /** @param {{bridge: string, all: Inspection[]}} props */
 function InspectionForm({ bridge, all }) {
@@ -62,8 +55,7 @@ function InspectionForm({ bridge, all }) {
 function History({ all }) {
   const scale = all[all.length - 1].condition_scale;
   const own = all.filter((each) => each.condition_scale === scale);
-  const ends = ENDS[scale] ?? ownScale(scale);
-  const [best, poor, worst] = [ends.best, ends.poor, ends.worst].map(Number);
+  const [best, poor, worst] = pointsOf(scale);
   const room = Math.abs(best - worst) / 20;
   const series = [
     { label: "Condition", x: own.map((each) => each.year), y: own.map((each) => each.condition) },

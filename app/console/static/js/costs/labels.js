@@ -71,14 +71,17 @@ export const SCALES = {
   jtg_score: "JTG score, 100 (best) to 0",
 };
 
-/** @param {string | null | undefined} scale */
-export function ownScale(scale) {
-  const [, best, poor, worst] = scale?.match(/^best=(\S*) poor=(\S*) worst=(\S*)$/) ?? [];
-  return best === undefined ? null : { best, poor, worst };
-}
+/** @type {Record<string, number[]>} */
+const POINTS = { nbi: [9, 4, 0], jtg_class: [1, 4, 5], jtg_score: [100, 60, 0] };
+
+/**
+ * Its best, its first poor and its worst condition. An owner's own scale states them in its name.
+ * @param {string} scale
+ */
+export const pointsOf = (scale) => POINTS[scale] ?? scale.match(/[\d.]+/g)?.map(Number) ?? [];
 
 /** @param {string} scale */
 export function scaleInWords(scale) {
-  const own = ownScale(scale);
-  return own ? `${own.best} (best) to ${own.worst}, poor from ${own.poor}` : (SCALES[scale] ?? scale);
+  const [best, poor, worst] = pointsOf(scale);
+  return SCALES[scale] ?? `${best} (best) to ${worst}, poor from ${poor}`;
 }

@@ -56,7 +56,10 @@ export function moneyByYear(series, currency) {
 export function moneyRange(low, high, currency) {
   const brief = (/** @type {number | null | undefined} */ value) =>
     formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
-  return low == null ? DASH : `${currency}\u00a0${brief(low)} to ${brief(high)}`;
+  if (low == null) return DASH;
+  // "924 to 140M" would read as millions.
+  const again = low < 1000 && Number(high) >= 1000 ? `${currency}\u00a0` : "";
+  return `${currency}\u00a0${brief(low)} to ${again}${brief(high)}`;
 }
 
 /**
