@@ -42,7 +42,9 @@ function Totals({ entries, action }) {
       title: "Scenario",
       wide: true,
       cell: (entry) => html`
-        <${Swatch} token=${colourOf({}, entries.indexOf(entry))} /> <a href=${programme(entry)}>${entry.label}</a>
+        <${Swatch}
+          token=${colourOf({}, entries.indexOf(entry))}
+        /> <a href=${programme(entry)}>${entry.label}</a>
         ${entry.scenario.total.upper > 0 && html`<small>${budgetOf(entry)}</small>`}`,
     },
     {
@@ -131,7 +133,10 @@ export function Comparison({ entries, action }) {
   return html`
     <${Totals} entries=${entries} action=${action} />
     <div class="columns">
-      <${Card} title="Condition" about=${conditions[0].low ? "Bands are 90% ranges." : "At each year's end."} actions=${measureChoice}>
+      <${Card}
+        title="Condition" about=${conditions[0].low ? "Bands are 90% ranges." : "At each year's end."}
+        actions=${measureChoice}
+      >
         <${Chart}
           label="Condition by year" height=${280}
           series=${conditions}
