@@ -1,5 +1,5 @@
 // The period that a page's plots show. It is part of the address.
-import { DAY, dateTime, fromClock, HOUR, isoPeriod, onClock, seconds } from "../core/clock.js";
+import { DAY, dateTime, fromField, HOUR, isoPeriod, seconds, toField } from "../core/clock.js";
 import { capitalised } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useQuery } from "../core/router.js";
@@ -58,11 +58,9 @@ export function usePeriod(extent, zone, usual = "month") {
 
 /** @param {{view: View}} props */
 function PeriodDialog({ view: { period, zone, show } }) {
-  const typed = (/** @type {number} */ time) => onClock(time, zone).slice(0, 16);
-  const meant = (/** @type {string} */ text) => fromClock(seconds(`${text}Z`), zone);
-  const form = useForm({ start: typed(period.start), end: typed(period.end) });
+  const form = useForm({ start: toField(period.start, zone), end: toField(period.end, zone) });
   function submit() {
-    const [start, end] = [meant(form.values.start), meant(form.values.end)];
+    const [start, end] = [fromField(form.values.start, zone), fromField(form.values.end, zone)];
     if (!(start < end)) throw new Error("The period must end after it starts.");
     show({ start, end });
   }

@@ -49,6 +49,14 @@ export const onClock = (time, zone) => iso(seconds(time) + offsetAt(seconds(time
 export const fromClock = (shown, zone) => shown - offsetAt(shown - offsetAt(shown, zone), zone);
 
 /**
+ * To the minute, as a field for a date and a time holds it.
+ * @type {(time: Instant, zone: string) => string}
+ */
+export const toField = (time, zone) => onClock(time, zone).slice(0, 16);
+/** @type {(text: string, zone: string) => number} */
+export const fromField = (text, zone) => fromClock(seconds(`${text}Z`), zone);
+
+/**
  * Such as "31 Jan 2026".
  * @param {Instant | null | undefined} time
  */
@@ -96,7 +104,7 @@ export function ago(time) {
 }
 
 /** @type {Record<string, number>} */
-export const UNIT_SECONDS = { d: DAY, h: HOUR, min: MINUTE, s: 1, ms: 0.001 };
+const UNIT_SECONDS = { d: DAY, h: HOUR, min: MINUTE, s: 1, ms: 0.001 };
 
 /**
  * The seconds in one of the API's durations, such as 10min.

@@ -1,6 +1,6 @@
 import { channelOptions } from "../channels/options.js";
 import { getAll, post, put, remove } from "../core/api.js";
-import { dateTime, onClock } from "../core/clock.js";
+import { dateTime, toField } from "../core/clock.js";
 import { listed } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad } from "../core/loading.js";
@@ -20,7 +20,7 @@ import { EVENT_KINDS, eventTitle } from "./labels.js";
 
 /** @param {{bridge: Bridge, event?: BridgeEvent}} props */
 function EventDialog({ bridge, event }) {
-  const typed = (/** @type {string} */ time) => onClock(time, bridge.zone).slice(0, 16);
+  const typed = (/** @type {string} */ time) => toField(time, bridge.zone);
   const form = useForm({
     kind: /** @type {keyof typeof EVENT_KINDS} */ (event?.kind ?? "works"),
     start: event ? typed(event.start) : "",

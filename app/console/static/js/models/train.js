@@ -1,6 +1,6 @@
 import { channelOptions } from "../channels/options.js";
 import { get, getAll, post } from "../core/api.js";
-import { date, fromClock, onClock, seconds } from "../core/clock.js";
+import { date, fromField, seconds, toField } from "../core/clock.js";
 import { listed } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useLoad } from "../core/loading.js";
@@ -96,7 +96,7 @@ function Exclusions({ value, onChange }) {
 function TrainingForm({ bridge, start: { kinds, taken, model, request } }) {
   const { id, zone } = bridge;
   /** @param {string | null | undefined} time */
-  const typed = (time) => (time ? onClock(time, zone).slice(0, 16) : null);
+  const typed = (time) => (time ? toField(time, zone) : null);
   const own = request.exclude?.filter((each) => each.event == null) ?? [];
   /** @type {Sent<"Exclusion">[]} */
   const exclude = own.map((each) => ({
@@ -138,7 +138,7 @@ function TrainingForm({ bridge, start: { kinds, taken, model, request } }) {
     go(back);
   }
 
-  const until = values.end ? fromClock(seconds(`${values.end}Z`), zone) : Infinity;
+  const until = values.end ? fromField(values.end, zone) : Infinity;
   const learned = bridge.status.open_alarms.find(
     ({ kind, channel, started_at }) =>
       kind === "structural" && values.targets?.includes(channel ?? "") && seconds(started_at) < until,

@@ -1,6 +1,6 @@
 import { Chart } from "../charts/chart.js";
 import { get, getFile } from "../core/api.js";
-import { dateTime, fromClock, iso, onClock, seconds } from "../core/clock.js";
+import { dateTime, fromField, iso, seconds, toField } from "../core/clock.js";
 import { fixed, percent } from "../core/format.js";
 import { html } from "../core/html.js";
 import { SELDOM, useLoad, useSettled } from "../core/loading.js";
@@ -84,13 +84,13 @@ export function Stabilisation({ bridge: { id, zone }, analysis }) {
     else toast(`There is no ${isEarlier ? "earlier" : "later"} window.`);
   }
   /** @param {string | null} text */
-  const pick = (text) => text && setQuery({ window: iso(fromClock(seconds(`${text}Z`), zone)) });
+  const pick = (text) => text && setQuery({ window: iso(fromField(text, zone)) });
 
   const actions = html`
     <div class="toolbar">
       <${Button} icon="left" label="Earlier window" onClick=${() => step(true)} />
       <${TextField}
-        label="Window" type="datetime-local" value=${time && onClock(time, zone).slice(0, 16)}
+        label="Window" type="datetime-local" value=${time && toField(time, zone)}
         onChange=${pick}
       />
       <${Button} icon="right" label="Later window" onClick=${() => step(false)} />

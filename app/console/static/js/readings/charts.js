@@ -23,7 +23,7 @@ export const resolutionOf = ({ every, time }) =>
   every ? `Mean and range over each ${duration(every).replace(/^1 /, "")}` : plural(time.length, "reading");
 
 /** @param {ParametersOf<"get", "/bridges/{bridge}/traces"> & {channel: string[]}} query */
-export async function loadTraces(query) {
+async function loadTraces(query) {
   const traces = [];
   for (let first = 0; first < query.channel.length; first += CHANNELS_AT_ONCE) {
     const channel = query.channel.slice(first, first + CHANNELS_AT_ONCE);

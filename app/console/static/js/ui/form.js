@@ -54,7 +54,7 @@ export function useForm(initial) {
   /** Those that were edited: for a PATCH that leaves other people's edits alone. */
   const changed = () =>
     /** @type {Partial<Values>} */ (Object.fromEntries([...edited].map((name) => [name, typed[name]])));
-  return { values: typed, set, bind: bindTo(typed, set), changed, reset: () => setTyped(initial) };
+  return { values: typed, set, bind: bindTo(typed, set), changed };
 }
 
 /** The name of the field that the last refusal blamed. */
@@ -65,7 +65,7 @@ export const Blamed = createContext("");
  * @param {unknown} error
  * @param {Element | null} place
  */
-export function explained(error, place) {
+function explained(error, place) {
   const fields = /** @type {HTMLElement[]} */ ([...(place?.querySelectorAll("[data-name]") ?? [])]);
   const labels = Object.fromEntries(fields.map(({ dataset }) => [dataset.name, dataset.label]));
   const message = messageOf(error);

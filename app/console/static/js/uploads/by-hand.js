@@ -1,5 +1,5 @@
 import { post } from "../core/api.js";
-import { now, onClock } from "../core/clock.js";
+import { now, toField } from "../core/clock.js";
 import { html } from "../core/html.js";
 import { FormDialog } from "../ui/dialogs.js";
 import { NumberField, TextField } from "../ui/fields.js";
@@ -9,7 +9,7 @@ import { toast } from "../ui/toasts.js";
 /** @param {{bridge: Bridge}} props */
 export function ByHandDialog({ bridge: { id, zone, channels } }) {
   const form = useForm({
-    time: onClock(now(), zone).slice(0, 16),
+    time: toField(now(), zone),
     channel: "",
     value: /** @type {number | null} */ (null),
   });
