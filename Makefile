@@ -3,7 +3,7 @@ BIN := .venv/bin
 NPM := PATH="$(abspath $(BIN)):$$PATH" npm
 
 # Each is a module of benchmarks/. `make bench ONLY="serving startup"` runs some.
-ONLY ?= startup serving workers features appends sizing ingest onboarding channels mqtt console
+ONLY ?= startup serving workers features appends sizing ingest onboarding channels mqtt console local_dates network_prediction
 
 .PHONY: install demo test bench
 

@@ -1,15 +1,11 @@
-"""`nlstm`'s control values for a simulated year, beside an earlier release's. Each is a server's first call.
-
-`python -m benchmarks.network_prediction [--days N] <a checkout of that release>`
-"""
+"""`nlstm`'s control values for a simulated year, beside release 0.1.0's. Each is a server's first call."""
 
 import argparse
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.simulation.cable_stayed import simulate_cable_stayed
-from benchmarks.harness import print_table, timed
+from benchmarks.harness import print_table, released_code, timed
 from tests.support.calls import frame, new_bridge, ok, train, wait_for_scoring
 from tests.support.servers import Server
 
@@ -38,13 +34,12 @@ def first_call(environment, model, readings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("release", type=Path)
     parser.add_argument("--days", type=int, default=365)
     arguments = parser.parse_args()
     readings = simulate_cable_stayed(920, rows=144 * arguments.days).readings
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, released_code() as code:
         present = {"SPANWATCH_DATA_DIR": folder}
-        earlier = present | {"PYTHONPATH": str(arguments.release.resolve())}
+        earlier = present | code
         with Server(earlier) as server:
             train_default(server.client, "stored", readings)
         before, expected = first_call(earlier, "stored", readings)

@@ -1,6 +1,6 @@
 """A scenario's definite works: those that its rules choose in the typical future."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from app.budgets.risk import Risk
 from app.budgets.schemas import ProgrammedWork, WorkOverCap
 
 _COST_DRAWS = 4_000
+_LIKELY = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Programme:
 
 def draw_up(futures: Futures, strategy: Strategy, floor: int, risk: Risk, model: CostModel) -> Programme:
     luck = TypicalLuck(risk.luck.rates, futures.portfolio.traits.area)
+    # Some bridge stands for each rare, deep fall. It mustn't take the money of those that will need it.
+    is_due = strategy.treatments.is_due[futures.network.states]
+    is_unlikely = ~is_due & (np.mean(risk.work_counts > 0, axis=0) < _LIKELY)
+    strategy = replace(strategy, ranks=strategy.ranks + strategy.ranks.size * is_unlikely[:, None])
     done, too_dear = [], []
     # Whether a bridge's waiting work has been dearer than the cap in every year so far.
     never_fitted = np.zeros(len(futures.portfolio.bridges), bool)

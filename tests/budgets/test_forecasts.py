@@ -179,6 +179,20 @@ def test_each_condition_gets_its_treatment_at_its_own_cost(client):
 
 
 @on_sqlite
+def test_a_rare_collapse_of_some_sound_bridge_takes_no_money_from_those_known_to_be_poor(client):
+    bridges = pd.DataFrame({"bridge": [f"r{n}" for n in range(110)], "condition": [4] * 10 + [8] * 100})
+    send_table(client, "/bridges/import", bridges.assign(owner="rare", deck_area_m2=1_000))
+    send_table(client, "/inspections", bridges.assign(year=2024, condition_scale="nbi"))
+    # Each year one sound bridge in fifty falls to 0.
+    transitions = np.eye(10)
+    transitions[1, [1, 9]] = 0.98, 0.02
+    treatments = [{"name": "mend", "trigger": 4, "restores_to": 9, "unit_cost": 1}]
+    rules = {"annual_cap": 2_000, "policy": {"treatments": treatments}}
+    result = run(client, rules, filter={"owner": "rare"}, money="real", transitions=transitions.tolist())
+    assert [work["condition"] for work in result["scenarios"][0]["works"]] == [4] * 8
+
+
+@on_sqlite
 def test_a_limited_budget_buys_what_the_objective_asks_after_the_safety_floor(client):
     bridges = pd.DataFrame(
         {"deck_area_m2": [900, 1_000, 950, 950], "daily_traffic": [1, 1, 50, 1], "condition": [2, 4, 4, 3]},
