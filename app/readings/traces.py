@@ -7,12 +7,19 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.arrays import FloatArray, IntArray
-from app.durations import MINUTE, SECOND
+from app.durations import DAY, HOUR, MINUTE, SECOND
 from app.readings import windows
 from app.readings.store import Stored
-from app.readings.windows import SUMMARY_STEP, Totals
+from app.readings.windows import Totals
 
-MILLISECOND = SECOND // 1000
+# Each divides a day, and longer ones are whole days. Any other would beat against the daily cycle, and its
+# means would show a slow wave that isn't there.
+_STEPS = (
+    *(count * SECOND // 1000 for count in (1, 2, 5, 10, 20, 50, 100, 200, 500)),
+    *(count * SECOND for count in (1, 2, 5, 10, 20, 30)),
+    *(count * MINUTE for count in (1, 2, 5, 10, 20, 30)),
+    *(count * HOUR for count in (1, 2, 3, 4, 6, 8, 12)),
+)
 Points = Annotated[int, Query(ge=10, le=10_000, description="About the most points for each series")]
 
 
@@ -27,10 +34,9 @@ class Trace(BaseModel):
 
 
 def step_for(span: int, points: int) -> int:
-    """The window (ns) that cuts `span` into at most `points`. Long ones can use the stored summaries."""
+    """The shortest window (ns) that cuts `span` into at most `points`."""
     least = -(-span // points)
-    unit = SUMMARY_STEP if least > SUMMARY_STEP // 2 else MILLISECOND
-    return max(-(-least // unit), 1) * unit
+    return next((step for step in _STEPS if step >= least), -(-least // DAY) * DAY)
 
 
 def of_channel(stored: Stored, name: str, step: int, points: int) -> Trace:

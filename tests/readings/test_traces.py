@@ -33,6 +33,12 @@ def test_an_envelope_keeps_a_spike_and_leaves_a_gap_empty(client):
     assert [trace[part][1] for part in ("low", "value", "high")] == [1, 2, 61]
 
 
+def test_a_daily_cycle_gives_no_slower_wave_in_the_means(client):
+    times = pd.date_range("2026-01-01T00:00Z", periods=120 * 24, freq="h", name="time")
+    bridge = new_bridge(client, pd.DataFrame({"T": np.sin(times.hour * np.pi / 12)}, times))
+    assert trace_of(client, bridge, points=100)["value"] == pytest.approx([0] * 60, abs=1e-9)
+
+
 def test_residual_traces_agree_with_the_flags(client):
     simulated = simulate_cable_stayed(rows=900)
     readings = simulated.with_damage(simulated.readings.index[800], 4_000).readings

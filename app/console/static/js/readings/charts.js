@@ -11,7 +11,7 @@ import { limitsOf, useMarks } from "./marks.js";
 
 // Past this many, charts are small and stand side by side.
 const MOST_STACKED = 6;
-export const POINTS = { large: 1500, small: 300 };
+export const POINTS = { large: 1500, small: 400 };
 // So that a request's address stays short.
 const CHANNELS_AT_ONCE = 60;
 
