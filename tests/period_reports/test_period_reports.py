@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from app.simulation.cable_stayed import simulate_cable_stayed
-from tests.support.calls import alarms_of, new_bridge, ok, refusal, train, wait_for_scoring
+from tests.support.calls import alarms_of, frame, new_bridge, ok, refusal, train, wait_for_scoring
 
 ZONE, MARKUP = "Europe/Berlin", '=Pont </style><script>"x"'
 READINGS = (
@@ -57,7 +57,10 @@ def test_a_months_report_has_what_happened_in_it(client, bridge):
     assert "No readings came in for 3 days, from 14 Mar, 23:40 to 18 Mar, 00:00." in report["remarks"]
 
     (standing,) = report["standings"]
-    assert (standing["offset"], standing["tolerance"]) == (pytest.approx(-30, abs=5), 15)
+    last_days = frame(client, f"/models/{bridge}/residual-flags", start="2024-03-29", end="2024-04-01")
+    assert standing["offset"] == pytest.approx(last_days["residual"].median(), abs=2)
+    # A model of January, less one thermometer, is some millimetres off by now.
+    assert (standing["offset"], standing["tolerance"]) == (pytest.approx(-30, abs=10), 15)
     coldest = READINGS["T1"].drop(READINGS["2024-03-15":"2024-03-17"].index).loc["2024-03"]
     lowest = report["channels"][0]["lowest"]
     assert (lowest["value"], pd.Timestamp(lowest["at"])) == (coldest.min(), coldest.idxmin())

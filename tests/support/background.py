@@ -13,12 +13,21 @@ from workers.dispatch import dispatching
 from workers.watcher import start_chores
 
 
+class _Interruptible(leases.Lease):
+    """A thread can't be killed, so a cancelled job ends when it next reports."""
+
+    def report(self, progress, stage):
+        if not self.renew(600):
+            raise InterruptedError
+        super().report(progress, stage)
+
+
 @contextmanager
 def working_in_threads(settings, database):
     def run_next():
         if lease := leases.claim_next(database, 600):
             try:
-                work(lease)
+                work(_Interruptible(**vars(lease)))
             except Exception as error:
                 lease.fail(f"It raised {error!r}")
 
