@@ -9,7 +9,7 @@ from tests.support.browser import choose, fill, follow, press, sign_in, visit
 from tests.support.calls import new_bridge, ok
 from tests.support.mail import mail_server
 from tests.support.receiver import receiving
-from tests.support.servers import free_port
+from tests.support.servers import free_port, wait_until
 
 UNAUDITED = ("/control-values", "/residual-flags", "/cost-estimates", "/readings", "/preview")
 
@@ -111,6 +111,9 @@ def test_old_readings_are_dropped_only_after_saying_how_many(page, server):
     expect(page.get_by_role("dialog")).to_contain_text("About 600 readings will go now")
     assert ok(server.client.get(f"/bridges/{bridge}/retention"))["raw_readings"] is None
     press(page, "Drop them")
+    # A bridge that has only summaries left still has its settings.
+    wait_until(lambda: ok(server.client.get(f"/bridges/{bridge}/channels"))["items"][0]["count"] == 0)
+    page.reload()
     expect(page.get_by_role("button", name="Keep all from now on")).to_be_visible()
 
     follow(page, "Clean-up")

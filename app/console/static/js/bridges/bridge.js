@@ -19,7 +19,7 @@ export async function loadBridge(id) {
 export const channelOf = (bridge, name) => bridge.channels.find((channel) => channel.name === name);
 
 /** @param {Bridge} bridge */
-export const hasReadings = (bridge) => bridge.channels.some((channel) => channel.count);
+export const hasReadings = (bridge) => bridge.channels.some((channel) => channel.end);
 
 /**
  * From the first reading of these channels to their latest, without rows that a wrong clock dated ahead.

@@ -3,7 +3,7 @@
  * @param {Bridge} bridge
  */
 export const channelOptions = (bridge) =>
-  bridge.channels.filter((channel) => channel.count).map(({ name, unit }) => ({ value: name, about: unit }));
+  bridge.channels.filter((channel) => channel.end).map(({ name, unit }) => ({ value: name, about: unit }));
 
 /** @param {Bridge} bridge */
 export const channelNames = (bridge) => channelOptions(bridge).map(({ value }) => value);
