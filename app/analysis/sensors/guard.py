@@ -219,7 +219,10 @@ class InputGuard(Fitted):
         """The faults that a channel shows by itself."""
         held = hold(raw, self.hold_rows)
         faults = np.isnan(held).astype(np.int8)
-        faults[unchanged_for(held) >= self.stuck_rows] = Fault.STUCK.value
+        # Counting runs is slow, and few channels have even the four equal values that it takes to be stuck.
+        is_same = held[1:] == held[:-1]
+        for channel in np.flatnonzero((is_same[2:] & is_same[1:-1] & is_same[:-2]).any(axis=0)):
+            faults[unchanged_for(held[:, channel]) >= self.stuck_rows[channel], channel] = Fault.STUCK.value
         absurd = (held < self.sane_low) | (held > self.sane_high)
         for channel in np.flatnonzero((held[:, : self.thermometers] == 0).any(axis=0)):
             zero = held[:, channel] == 0
