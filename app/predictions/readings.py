@@ -26,6 +26,8 @@ from app.readings import channels
 from app.readings.posted import Posted
 from app.readings.posted_formulas import with_derived
 from app.readings.service import latest_reading
+from app.readings.spans import without_strays
+from app.readings.store import Stored
 
 Value = TypeVar("Value")
 CACHED_BYTES = 64 * 2**20
@@ -59,6 +61,18 @@ class StoredReadings:
         if start is None:
             start = end - DAY
         return _round_up(start, step), _round_up(max(start, end), step)
+
+    async def start_without_strays(self, start: int, end: int) -> int:
+        monitor = self.version.loaded
+
+        def read_start(session: Session, bridge: str, start: int, end: int) -> int:
+            name = monitor.targets[0].name
+            days = Stored.of(session, bridge, [name], start, end).totals(name, DAY)
+            kept = without_strays(days["start"], days["count"])
+            has_strays = len(kept) and kept[0] > days["start"][0]
+            return int(kept[0]) // monitor.step * monitor.step if has_strays else start
+
+        return await self._cached(read_start, start, end)
 
     async def valid_ranges(self) -> dict[str, tuple[float, float]]:
         return await self._cached(channels.valid_ranges)

@@ -17,6 +17,7 @@ from app.core.http import Name, PathName, unaudited
 from app.core.paging import Page
 from app.core.threads import compute
 from app.core.times import Range, TimeRange
+from app.durations import DAY
 from app.formats.instants import Zone
 from app.models.loading import Served, find_served
 from app.models.schemas import VersionNumber
@@ -52,7 +53,7 @@ class _Prediction:
     async def for_stored(self, period: TimeRange, with_flags: bool) -> Response:
         monitor, stored = self.version.loaded, self._stored()
         names = monitor.channels if with_flags or not monitor.inputs else monitor.inputs
-        start, end = await stored.bounds(*period.resolve(self.version.bridge.timezone), names)
+        start, end = await self._bounds(stored, period, names)
         await self._make_room(start, end, (end - start) // monitor.step, with_flags)
         episodes = await stored.episodes(end) if with_flags else None
         if self._is_long(start, end):
@@ -96,6 +97,9 @@ class _Prediction:
 
             return await compute(respond, False)
 
+    async def _bounds(self, stored: StoredReadings, period: TimeRange, names: list[str]) -> tuple[int, int]:
+        return await stored.bounds(*period.resolve(self.version.bridge.timezone), names)
+
     def _stored(self) -> StoredReadings:
         state = self.request.app.state
         return StoredReadings(state.database, state.readings, self.name, self.version, self.writer.allowance)
@@ -133,6 +137,13 @@ class _Prediction:
 @dataclass(frozen=True)
 class _Drawn(_Prediction):
     points: int
+
+    async def _bounds(self, stored: StoredReadings, period: TimeRange, names: list[str]) -> tuple[int, int]:
+        """A plot of everything begins with the record, and not decades before with a wrong clock's row."""
+        start, end = await super()._bounds(stored, period, names)
+        if end - start > 366 * DAY:
+            start = await stored.start_without_strays(start, end)
+        return start, end
 
     def _write(self, table: Table) -> Response:
         page = Page[ResidualTraces](items=residual_traces(table, self.points), next=None)

@@ -99,7 +99,8 @@ def survey_record(
     end = min(max((last for _, last in spans), default=0), limit, limit if end is None else end)
     survey = survey_period(session, bridge, start, end, need_memory) if start < end else None
     while survey and survey.any_read.any():
-        kept = without_strays(survey.grid.times[survey.any_read])
+        totals = windows.combine(list(survey.totals.values()), survey.grid.step)
+        kept = without_strays(totals["start"], totals["count"])
         narrower = max(int(kept[0]), start), min(int(kept[-1]) + survey.grid.step, end)
         if narrower == (start, end):
             return survey

@@ -82,11 +82,14 @@ def channel_spans(session: Session, bridge: str, few: list[str] | None = None) -
     return spans
 
 
-def without_strays(starts: IntArray) -> IntArray:
-    """Of some windows' rising starts, those that don't come from a logger whose clock was reset."""
-    stretches = np.split(starts, np.flatnonzero(np.diff(starts) > 365 * DAY) + 1)
-    longest = max(map(len, stretches))
-    return np.concatenate([stretch for stretch in stretches if len(stretch) * 20 >= longest])
+def without_strays(starts: IntArray, counts: IntArray | None = None) -> IntArray:
+    """Of some windows' rising starts, those that don't come from a logger whose clock was reset.
+
+    Long windows need the `counts` of their readings, or a few days would weigh no more than a stray row.
+    """
+    stretches = np.cumsum(np.diff(starts, prepend=starts[:1]) > 365 * DAY)
+    sizes = np.bincount(stretches, counts)
+    return starts[20 * sizes[stretches] >= sizes.max(initial=0)]
 
 
 def latest_reading(session: Session, bridge: str, channels: Iterable[str] | None = None) -> int | None:

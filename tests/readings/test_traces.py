@@ -56,3 +56,9 @@ def test_residual_traces_agree_with_the_flags(client):
     assert len(thinned["residual"]["time"]) <= 21
     assert min(thinned["residual"]["low"]) == flags["residual"].min()
     assert ok(client.get("/jobs", params={"bridge": bridge, "kind": "train"}))["items"][0]["model"] == "drawn"
+
+    ok(client.post(f"/bridges/{bridge}/readings", json=[{"time": "2000-01-01T00:00Z", "D": 0, "E": 0}]))
+    everything = ok(
+        client.get("/models/drawn/residual-traces", params=period | {"start": "2000-01-01T00:00Z"})
+    )
+    assert everything["items"][1]["measured"]["value"] == pytest.approx(list(-readings["D"].iloc[:-1]))
