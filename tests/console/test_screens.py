@@ -122,6 +122,15 @@ def test_ticks_gaps_and_messages(page):
     assert plain == "There is no 'a_b=`c`'. Set “Clock”, or “Sheet” to 2."
 
 
+def test_a_wild_reading_leaves_the_scale_but_a_step_or_the_newest_reading_does_not(page):
+    def peaks(values):
+        return call(page, "charts/peaks", f"own.peaksOf([{{y: {values}}}])")
+
+    assert peaks([0, 0, 0, -500, 0, 0, 1, 1, 1, 1]) == {"all": [-500, 1], "rest": [0, 1]}
+    assert peaks([0, 1, 0, 1, 500, 500, 500, 0, 1, 0]) is None
+    assert peaks([0, 1, 0, 1, 0, 1, 0, 1, 0, 500]) is None
+
+
 def test_each_dropped_file_is_stored_with_the_settings_on_screen(page, server):
     bridge = new_bridge(server.client, timezone="UTC")
     files = {

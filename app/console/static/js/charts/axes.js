@@ -1,5 +1,6 @@
 // A chart's scales and axes, as uPlot's options.
 import { colour } from "../core/theme.js";
+import { peaksOf } from "./peaks.js";
 import { boundsOf } from "./series.js";
 import { logLabels, logTicks, numberLabels, timeTicks } from "./ticks.js";
 
@@ -11,6 +12,7 @@ import { logLabels, logTicks, numberLabels, timeTicks } from "./ticks.js";
  * @property {string} [zone] makes it a time, on this clock
  * @property {[number, number]} [range] by default, that of the series
  * @property {boolean} [log]
+ * @property {boolean} [withoutPeaks] whether brief, wild values may lie off the scale
  * @property {boolean} [zero] whether the range includes zero
  * @property {boolean} [whole] years or counts: ticks only at whole numbers, without separators
  * @property {(value: number) => string} [format] for a value under the pointer
@@ -37,7 +39,8 @@ function padded(bounds, { range, log, zero }, share) {
 
 /** @param {Content} content */
 function rangesOf({ series, levels = [], x = {}, y = {} }) {
-  const values = boundsOf(series.flatMap((each) => [each.y, each.low, each.high]));
+  const peaks = y.withoutPeaks ? peaksOf(series) : null;
+  const values = peaks?.rest ?? boundsOf(series.flatMap((each) => [each.y, each.low, each.high]));
   const [low, high] = values ?? [0, 0];
   const reach = NEAR * (high - low) || Infinity;
   const near = levels.map(({ value }) => value).filter((at) => at > low - reach && at < high + reach);

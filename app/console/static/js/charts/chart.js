@@ -1,10 +1,12 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
+import { amount } from "../core/format.js";
 import { html } from "../core/html.js";
 import { useStore } from "../core/store.js";
 import { theme } from "../core/theme.js";
 import { axesOf, RIGHT_MARGIN } from "./axes.js";
 import { paint } from "./painting.js";
+import { peaksOf } from "./peaks.js";
 import { Legend, Readout } from "./readout.js";
 
 /**
@@ -107,12 +109,15 @@ export function Chart({ label, height = 260, legend = true, group, empty, onZoom
     };
   }, [content, height, group, useStore(theme)]);
 
+  const peaks = useMemo(() => content.y?.withoutPeaks && peaksOf(content.series)?.all, [content]);
+  const reach = peaks ? `${amount(peaks[0])} to ${amount(peaks[1])}` : null;
   const isEmpty = content.series.every((each) => !each.x.length);
   return html`
     <figure class="chart">
       <div class="plot" ref=${place} role="img" aria-label=${label} style=${{ height: `${height}px` }} />
       ${isEmpty && html`<p class="chart-empty">${empty ?? "No readings in this period"}</p>`}
       ${pointed && html`<${Readout} plot=${pointed.plot} content=${content} />`}
+      ${reach && html`<small>Brief peaks lie off the scale. Values range from ${reach}.</small>`}
       ${legend && html`<${Legend} content=${content} />`}
     </figure>`;
 }

@@ -50,7 +50,7 @@ export function ResponseCharts({ bridge, model, channel, version, view, marks: f
   const traces = useLoad(() => get("/models/{model}/residual-traces", query), [query], SELDOM);
   const own = channelOf(bridge, channel);
   const marks = [...further, ...useMarks(bridge)(channel)];
-  const shared = { group: "response", x: view.axis, marks, onZoom: view.show };
+  const shared = { group: "response", x: view.axis, y: { withoutPeaks: true }, marks, onZoom: view.show };
 
   /** @param {Traces} each */
   function charts(each) {

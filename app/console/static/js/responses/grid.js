@@ -71,7 +71,7 @@ export function ResponseGrid({ bridge, trends, isMeasured }) {
         <${ToleranceBar} trend=${trend} />
         <${Chart}
           label=${channel} group="responses" height=${150} legend=${false} x=${view.axis} series=${series}
-          marks=${marksOf(channel)} onZoom=${view.show}
+          y=${{ withoutPeaks: true }} marks=${marksOf(channel)} onZoom=${view.show}
         />
       </section>`;
   }
