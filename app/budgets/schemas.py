@@ -53,7 +53,7 @@ class ProgrammedWork(BaseModel):
     incident: int | None = Field(None, description="The bridge's open structural incident")
     deck_area_m2: float | None = None
     condition: Condition = Field(description="When last inspected")
-    expected_condition: Condition | None = Field(None, description="When the work begins")
+    expected_condition: Condition | None = Field(None, description="In the typical future, when work begins")
     cost: float = Field(description="Expected")
     lower: float | None = Field(None, description="Of the 90% interval")
     upper: float | None = None

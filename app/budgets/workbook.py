@@ -35,7 +35,7 @@ _TERMS = {
     "lower, upper": "The ends of a 90% interval.",
     "overrun_chance": "That a year's actual costs exceed its cap.",
     "reason": "Due: the last inspection calls for work. Expected: a later one is likely to.",
-    "condition, expected_condition": "When last inspected, and when the work begins.",
+    "condition, expected_condition": "When last inspected, and when the work begins in a typical future.",
     "probability": "The share of simulated futures in which the bridge gets this work, in any year.",
 }
 
