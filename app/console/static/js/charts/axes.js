@@ -1,6 +1,5 @@
 // A chart's scales and axes, as uPlot's options.
 import { colour } from "../core/theme.js";
-import { peaksOf } from "./peaks.js";
 import { boundsOf } from "./series.js";
 import { logLabels, logTicks, numberLabels, timeTicks } from "./ticks.js";
 
@@ -37,10 +36,12 @@ function padded(bounds, { range, log, zero }, share) {
   return [zero && low === 0 ? 0 : low - room, high + room];
 }
 
-/** @param {Content} content */
-function rangesOf({ series, levels = [], x = {}, y = {} }) {
-  const peaks = y.withoutPeaks ? peaksOf(series) : null;
-  const values = peaks?.rest ?? boundsOf(series.flatMap((each) => [each.y, each.low, each.high]));
+/**
+ * @param {Content} content
+ * @param {[number, number]} [shown]
+ */
+function rangesOf({ series, levels = [], x = {}, y = {} }, shown) {
+  const values = shown ?? boundsOf(series.flatMap((each) => [each.y, each.low, each.high]));
   const [low, high] = values ?? [0, 0];
   const reach = NEAR * (high - low) || Infinity;
   const near = levels.map(({ value }) => value).filter((at) => at > low - reach && at < high + reach);
@@ -86,11 +87,12 @@ function timeAxis(zone) {
 /**
  * @param {Content} content
  * @param {boolean} isAligned whether it stands among others, whose plots should begin at the same place
+ * @param {[number, number]} [shown] the bounds of the values that must fit; by default, of all
  * @returns {Pick<import("uplot").Options, "scales" | "axes">}
  */
-export function axesOf(content, isAligned) {
+export function axesOf(content, isAligned, shown) {
   const { x = {}, y = {} } = content;
-  const ranges = rangesOf(content);
+  const ranges = rangesOf(content, shown);
   const look = {
     font: FONT,
     labelFont: FONT,

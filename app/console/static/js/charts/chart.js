@@ -56,6 +56,7 @@ export function Chart({ label, height = 260, legend = true, group, empty, onZoom
   const [from, to] = given.x?.range ?? [-Infinity, Infinity];
   const marks = given.marks?.filter(({ start, end = start }) => end >= from && start <= to);
   const content = useUnchanged({ ...given, marks });
+  const peaks = useMemo(() => (content.y?.withoutPeaks ? peaksOf(content.series) : null), [content]);
   const place = useRef(/** @type {HTMLDivElement | null} */ (null));
   const zoom = useRef(onZoom);
   zoom.current = onZoom;
@@ -76,7 +77,7 @@ export function Chart({ label, height = 260, legend = true, group, empty, onZoom
 
   /** @type {(width: number) => uPlot.Options} */
   const optionsFor = (width) => ({
-    ...axesOf(content, !!group),
+    ...axesOf(content, !!group, peaks?.rest),
     width,
     height,
     padding: [8, RIGHT_MARGIN, 0, 0],
@@ -109,8 +110,7 @@ export function Chart({ label, height = 260, legend = true, group, empty, onZoom
     };
   }, [content, height, group, useStore(theme)]);
 
-  const peaks = useMemo(() => content.y?.withoutPeaks && peaksOf(content.series)?.all, [content]);
-  const reach = peaks ? `${amount(peaks[0])} to ${amount(peaks[1])}` : null;
+  const reach = peaks ? `${amount(peaks.all[0])} to ${amount(peaks.all[1])}` : null;
   const isEmpty = content.series.every((each) => !each.x.length);
   return html`
     <figure class="chart">
