@@ -10,8 +10,9 @@ from app.arrays import IntArray
 from app.bridges.tables import Bridge
 from app.durations import MINUTE
 from app.readings import merging, summaries, windows
+from app.readings.blocks import IS_RAW, IS_VISIBLE, BlockInfo, fetch
 from app.readings.codec import Decoded
-from app.readings.store import IS_RAW, IS_VISIBLE, BlockInfo, Stored, fetch
+from app.readings.store import Stored
 from app.readings.tables import Block, BlockRow, Dataset
 from app.readings.writer import block_row, summary_row
 

@@ -7,7 +7,7 @@ from app.arrays import FloatArray
 from app.core.database import Database
 from app.formats.receiver import Receiver
 from app.readings import codec, datasets, holding
-from app.readings.store import IS_RAW, IS_VISIBLE
+from app.readings.blocks import IS_RAW, IS_VISIBLE
 from app.readings.tables import Block, Channel, Dataset
 
 _RECENT_BLOCKS = 20

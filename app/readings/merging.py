@@ -14,18 +14,18 @@ from app.core.bulk import Among
 from app.core.database import Json
 from app.durations import DAY
 from app.readings import codec, holding, summaries
-from app.readings.codec import Decoded
-from app.readings.store import (
+from app.readings.blocks import (
     BLOCK_INFO,
     IS_RAW,
     IS_VISIBLE,
     BlockInfo,
-    Stored,
     add_held,
     by_channel,
     fetch,
     split_at,
 )
+from app.readings.codec import Decoded
+from app.readings.store import Stored
 from app.readings.tables import Block, BlockRow, Dataset
 from app.readings.writer import block_row, summary_row
 

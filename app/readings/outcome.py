@@ -9,10 +9,11 @@ from app.formats import limits
 from app.formats.errors import UnreadableFile, quoted
 from app.formats.options import Skipped
 from app.formats.readings import Readings
+from app.readings.blocks import BlockInfo
 from app.readings.holding import SmallAppend
 from app.readings.posted import Posted
 from app.readings.schemas import ChannelCount, Conversion, Written
-from app.readings.store import BlockInfo, Stored
+from app.readings.store import Stored
 from app.readings.writer import BlockCutter
 
 

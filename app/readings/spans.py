@@ -12,7 +12,8 @@ from app.core.bulk import Among, in_parts, one_of
 from app.core.times import EARLIEST
 from app.durations import DAY, MINUTE
 from app.readings import holding
-from app.readings.store import IS_RAW, IS_VISIBLE, Stored
+from app.readings.blocks import IS_RAW, IS_VISIBLE
+from app.readings.store import Stored
 from app.readings.tables import Block, Channel, Dataset
 
 _OWN = (

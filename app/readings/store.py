@@ -1,15 +1,11 @@
 """Reading the winning values of channels from their blocks and held appends."""
 
-from bisect import insort
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise, starmap
-from operator import attrgetter
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import bindparam, func, or_, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.arrays import FloatArray, IntArray
@@ -18,10 +14,20 @@ from app.core.caches import Cache
 from app.core.times import EARLIEST, LATEST
 from app.durations import MINUTE
 from app.readings import codec, holding, summaries, windows
+from app.readings.blocks import (
+    BLOCK_INFO,
+    IS_VISIBLE,
+    BlockInfo,
+    Blocks,
+    add_held,
+    by_channel,
+    fetch,
+    split_at,
+)
 from app.readings.calendar import Windows
 from app.readings.codec import Decoded
 from app.readings.holding import SmallAppend
-from app.readings.tables import Block, BlockRow, Dataset
+from app.readings.tables import Block, BlockRow
 from app.readings.windows import SUMMARY_STEP, TOTALS, Step, Totals
 
 # Small enough for the processor's cache.
@@ -32,36 +38,6 @@ _SUMMARY_BLOCKS_AT_ONCE = 16
 _NO_MINUTES = np.empty(0, np.int64)
 # Keyed by a block's bytes, since its id means nothing in another database or after a rollback.
 _CUT_BLOCKS = Cache(64 * 2**20)
-
-
-@dataclass(eq=False, slots=True)
-class Held:
-    """Compares by identity, so that a `BlockInfo` can be hashed."""
-
-    decoded: Decoded
-
-
-class BlockInfo(NamedTuple):
-    id: int
-    channel: str
-    start: int
-    end: int
-    instants: int
-    revision: int
-    dataset_id: int | None
-    has_summary: bool
-    # For a channel's values in held appends, which are read as one more block.
-    held: Held | None = None
-
-    @classmethod
-    def of_held(cls, channel: str, decoded: Decoded) -> "BlockInfo":
-        times = decoded.times
-        instants = 1 + int(np.count_nonzero(times[1:] != times[:-1]))
-        # A row's id is never 0, and each value carries its revision.
-        return cls(0, channel, int(times[0]), int(times[-1]) + 1, instants, 0, None, False, Held(decoded))
-
-
-Blocks = dict[str, list[BlockInfo]]
 
 
 class Piece(NamedTuple):
@@ -78,19 +54,6 @@ class Piece(NamedTuple):
         return cls(np.concatenate([p.times for p in pieces]), np.concatenate([p.values for p in pieces]))
 
 
-BLOCK_INFO = select(
-    Block.id,
-    Block.channel,
-    Block.start,
-    Block.end,
-    Block.count,
-    func.coalesce(Block.revision, Dataset.revision, 0),
-    Block.dataset_id,
-    Block.summary.is_not(None),
-).outerjoin(Dataset)
-IS_VISIBLE = or_(Block.dataset_id.is_(None), Dataset.state == "published")
-IS_RAW = Block.count > 0
-
 _IN_RANGE = Among(
     BLOCK_INFO.where(
         Block.bridge == bindparam("bridge"),
@@ -100,33 +63,8 @@ _IN_RANGE = Among(
     ),
     Block.channel,
 )
-_IN_TIME = attrgetter("start", "id")
 _COUNT = BlockInfo._fields.index("instants")
-_DATA = Among(select(Block.id, Block.data), Block.id)
 _SUMMARIES = Among(select(Block.summary), Block.id)
-
-
-def by_channel(rows: Iterable[Iterable[Any]]) -> Blocks:
-    grouped = defaultdict(list)
-    for block in sorted(starmap(BlockInfo, rows), key=_IN_TIME):
-        grouped[block.channel].append(block)
-    return grouped
-
-
-def add_held(blocks: Blocks, channel: str, decoded: Decoded) -> None:
-    insort(blocks.setdefault(channel, []), BlockInfo.of_held(channel, decoded), key=_IN_TIME)
-
-
-def split_at(decoded: Decoded, times: list[int]) -> list[Decoded]:
-    """Around other blocks. One that spanned a full block would cost that one the use of its summary."""
-    if not times:
-        return [decoded]
-    edges = sorted({0, *decoded.times.searchsorted(times).tolist(), len(decoded.times)})
-    return [decoded.take(slice(*rows)) for rows in pairwise(edges)]
-
-
-def fetch(session: Session, blocks: Sequence[BlockInfo]) -> dict[int, bytes]:
-    return dict(_DATA.execute(session, (block.id for block in blocks if not block.held)))
 
 
 def last_wins(times: IntArray, values: FloatArray, revisions: IntArray | None = None) -> Piece:

@@ -21,11 +21,12 @@ from app.formats.readings import Readings, open_readings
 from app.formats.series import Series
 from app.pipelines import worked_ahead
 from app.readings import channel_units, channels, datasets, holding
+from app.readings.blocks import BLOCK_INFO, IS_VISIBLE
 from app.readings.derived import Follower
 from app.readings.history import History
 from app.readings.outcome import count_replaced, summarise
 from app.readings.schemas import Conversion, DatasetOut, UploadOptions
-from app.readings.store import BLOCK_INFO, IS_VISIBLE, Stored
+from app.readings.store import Stored
 from app.readings.tables import Block, BlockRow, Dataset, UploadReport
 from app.readings.writer import BlockCutter
 

@@ -7,7 +7,8 @@ from operator import itemgetter
 from random import Random
 
 from app.analysis.modal.window import Samples
-from app.readings.store import BlockInfo, Piece, Stored
+from app.readings.blocks import BlockInfo
+from app.readings.store import Piece, Stored
 
 STRETCH_WINDOWS = 72
 # Its start, and each channel's samples in it.
